@@ -8,18 +8,24 @@ from importlib import import_module
 from typing import Any
 
 VERBS = {
+    "phase": "circadian phase from device files, by the shipped model or your own",
     "demo": "simulate, prepare, pretrain, fine-tune and compare, offline",
     "convert": "one person's device files to the minute table",
     "simulate": "a cohort with known phase",
     "prepare": "folders, manifests or public studies to shards",
     "label": "a label file from core temperature, skin temperature or a pacemaker model",
     "pretrain": "self-supervised training; the same command again resumes",
-    "finetune": "train a phase head, frozen or full",
+    "finetune": "train a head for phase or another task, frozen or full",
     "compare": "estimators and baselines on identical folds",
+    "embed": "embeddings by epoch, night or recording, and their circadian residual",
+    "detect": "episode scores and anomalies",
+    "forecast": "the next 24 hours of heart rate variability",
+    "export": "the streaming step as an ONNX file",
 }
 
 _MODULES = {verb: f"workflows.{verb}" for verb in VERBS} | {
     "read": "workflows.convert",
+    "Stream": "inference.stream",
     "load_config": "config",
     "InputError": "errors",
 }

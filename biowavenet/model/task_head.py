@@ -1,0 +1,32 @@
+"""Heads for tasks other than phase, and how a saved model names them."""
+
+from importlib import import_module
+from typing import Any
+
+from torch import nn
+
+from biowavenet.model.config import ModelConfig
+
+TASK_HEADS = {
+    "label": "biowavenet.model.label_head:LabelHead",
+    "hrv": "biowavenet.model.hrv_head:HrvHead",
+}
+"""A saved model holds the key, so that no import path is ever read from a file."""
+
+
+class TaskHead(nn.Module):
+    """A subclass is built as `cls(model_config, **settings)` and hands those settings on to here."""
+
+    kind: str
+    """Its key in `TASK_HEADS`."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__()
+        self.settings = settings
+        """Plain values, saved in `config.json`."""
+
+
+def make_task_head(kind: str, config: ModelConfig, settings: dict[str, Any]) -> TaskHead:
+    """An untrained head of a registered kind."""
+    module, name = TASK_HEADS[kind].split(":")
+    return getattr(import_module(module), name)(config, **settings)
