@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Protocol
 from xml.parsers.expat import ExpatError
 
+import pandas as pd
 import pyarrow as pa
 
 from biowavenet.errors import InputError
@@ -109,11 +110,24 @@ def read_export(export: Export, options: ReadOptions) -> Iterator[Samples]:
         if export.is_workbook():
             export = _device_sheet(export, options.sheet) or export
         name = _format_of(export)
-        for samples in READERS[name].read(export, options) if name else plain.read(export, options):
-            samples.file, samples.format = export.name, name or "table"
-            if options.clock != "auto" and (samples.offset_min is None or samples.clock in SET_BY_HAND):
-                samples.clock = options.clock
-                if options.clock != "fixed":
-                    samples.offset_min = None
-            if len(samples) and samples.values:
-                yield samples
+        streams = READERS[name].read(export, options) if name else plain.read(export, options)
+        yield from _named(streams, export.name, name or "table", options)
+
+
+def read_frame(frame: pd.DataFrame, options: ReadOptions) -> Iterator[Samples]:
+    """The streams in a DataFrame, which is read by the rules for a plain table."""
+    with reporting_damage(plain.FRAME_NAME):
+        yield from _named(plain.read(frame, options), plain.FRAME_NAME, "table", options)
+
+
+def _named(
+    streams: Iterable[Samples], file: str, format_name: str, options: ReadOptions
+) -> Iterator[Samples]:
+    for samples in streams:
+        samples.file, samples.format = file, format_name
+        if options.clock != "auto" and (samples.offset_min is None or samples.clock in SET_BY_HAND):
+            samples.clock = options.clock
+            if options.clock != "fixed":
+                samples.offset_min = None
+        if len(samples) and samples.values:
+            yield samples

@@ -9,16 +9,19 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from biowavenet.errors import InputError, require
 from biowavenet.readers.files import Export, files_in, members, on_disk
-from biowavenet.readers.formats import read_export, reporting_damage
+from biowavenet.readers.formats import read_export, read_frame, reporting_damage
 from biowavenet.readers.options import DEFAULT_OPTIONS, ReadOptions
+from biowavenet.readers.plain import FRAME_NAME
 from biowavenet.recording import CHANNELS, Recording
 from biowavenet.recording.grid import Minutes, merge, to_minutes
 from biowavenet.recording.samples import NoMeasurements
 
-Files = str | Path | Sequence[str | Path]
+Source = str | Path | pd.DataFrame
+Files = Source | Sequence[Source]
 _MAX_ZIP_DEPTH = 2
 
 logger = logging.getLogger(__name__)
@@ -39,10 +42,19 @@ class Reading:
     """Two files from one kind of device that give different counts for the same hours, as two people's would."""
 
 
-def _paths(files: Files) -> list[Path]:
-    paths = [Path(files)] if isinstance(files, str | os.PathLike) else [Path(file) for file in files]
-    require(paths, "No file was given. Name at least one.")
-    return paths
+def _sources(files: Files) -> list[Path | pd.DataFrame]:
+    listed = [files] if isinstance(files, str | os.PathLike | pd.DataFrame) else files
+    require(len(listed), "No file was given. Name at least one.")
+    return [item if isinstance(item, pd.DataFrame) else Path(item).expanduser() for item in listed]
+
+
+def _all_streams(source: Path | pd.DataFrame, options: ReadOptions, skipped: list[str]) -> Iterator[Minutes]:
+    if isinstance(source, pd.DataFrame):
+        for samples in read_frame(source, options):
+            yield to_minutes(samples, options.itinerary(), keep_off_wrist=options.keep_off_wrist)
+    else:
+        for file in files_in(source) if source.is_dir() else [source]:
+            yield from _streams(on_disk(file, contained=source.is_dir()), options, skipped)
 
 
 def _streams(export: Export, options: ReadOptions, skipped: list[str], depth: int = 0) -> Iterator[Minutes]:
@@ -69,7 +81,7 @@ def read_people(
     group: str | None = None,
     source: str = "",
 ) -> list[Reading]:
-    """Everyone in these files, folders or zips, in the order in which they appear.
+    """Everyone in these files, folders, zips or DataFrames, in the order in which they appear.
 
     Args:
         files: What to read. Where two files measure the same thing at once, the earlier one counts.
@@ -79,14 +91,10 @@ def read_people(
         group: That person's group; by default the person.
         source: The study or folder that the files came from.
     """
-    paths, itinerary = _paths(files), options.itinerary()
+    sources, itinerary = _sources(files), options.itinerary()
     skipped: list[str] = []
-    streams = [
-        stream
-        for path in paths
-        for file in (files_in(path) if path.is_dir() else [path])
-        for stream in _streams(on_disk(file, contained=path.is_dir()), options, skipped)
-    ]
+    streams = [stream for item in sources for stream in _all_streams(item, options, skipped)]
+    paths = [item if isinstance(item, Path) else Path(FRAME_NAME) for item in sources]
     where = ", ".join(map(str, paths[:3]))
     require(streams, f"{where}: found no measurements. {' '.join(skipped[:2]) or 'Check the export.'}")
     _require_mapped(where, streams, options)

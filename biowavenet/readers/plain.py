@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from biowavenet.errors import require
@@ -12,13 +13,14 @@ from biowavenet.readers.columns import key, match_columns, require_distinct
 from biowavenet.readers.files import Export
 from biowavenet.readers.options import ReadOptions
 from biowavenet.readers.rows import restore_seconds, timed_rows
-from biowavenet.readers.sheet import Sheet, find_sheet
+from biowavenet.readers.sheet import Sheet, find_sheet, from_frame
 from biowavenet.readers.units import AXES, THERMOMETERS, in_our_units, is_rate, net_g_of_axes
 from biowavenet.recording import CHANNELS
 from biowavenet.recording.samples import NoMeasurements, Samples
 from biowavenet.recording.timeline import spacing_s
 from biowavenet.recording.zones import parse_offset
 
+FRAME_NAME = "DataFrame"
 _WANTED = ("time", "date", "person", *CHANNELS, *AXES, "off_wrist")
 _ZONE = re.compile(r"(?i)(?:utc|gmt) ?(?P<offset>[+-] ?\d[\d:.]*)?")
 _ROW_NUMBERS = ("id", "recordid")
@@ -33,7 +35,7 @@ def _columns(header: list[str], options: ReadOptions) -> dict[str, int]:
     return {name: at for name, at in found.items() if name not in AXES}
 
 
-def read(export: Export, options: ReadOptions) -> Iterator[Samples]:
+def read(export: Export | pd.DataFrame, options: ReadOptions) -> Iterator[Samples]:
     """One stream for each person in the table."""
     timed_headers = []
 
@@ -43,6 +45,14 @@ def read(export: Export, options: ReadOptions) -> Iterator[Samples]:
             timed_headers.append(cells)
         return bool(found & {"time", "date"} and found & {*CHANNELS, *AXES})
 
+    if isinstance(export, pd.DataFrame):
+        table = from_frame(export, FRAME_NAME)
+        require(
+            is_header(table.header),
+            f"{FRAME_NAME} needs a time column and one of {', '.join(CHANNELS)}. It has "
+            f"{', '.join(map(repr, table.header[:20])) or 'no columns'}. Rename them, or map them with `columns`.",
+        )
+        return _people(table, options)
     sheet = find_sheet(export, is_header, sheet_name=options.sheet)
     if sheet is not None:
         return _people(sheet, options)

@@ -1,4 +1,4 @@
-"""A recording as the minute table that users see."""
+"""The tables that users see: a recording as the minute table, and any table as a file."""
 
 from pathlib import Path
 
@@ -42,13 +42,33 @@ def require_table_path(path: Path) -> None:
     )
 
 
-def write_minute_table(recording: Recording, path: str | Path) -> None:
-    """Write CSV or Parquet, by the path's suffix, whole or not at all."""
+def _guarded(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with a quote before any text that a spreadsheet would run as a formula."""
+    texts = table.select_dtypes(["str", "object", "category"]).astype(str)
+    return table.assign(
+        **{
+            name: text.mask(text.str.contains(r"^\s*[=+\-@]|^[\t\r]"), "'" + text)
+            for name, text in texts.items()
+        }
+    )
+
+
+def spreadsheet_text(table: pd.DataFrame) -> str:
+    """The table as CSV in which no text is a formula."""
+    return _guarded(table).to_csv(index=False, lineterminator="\n")
+
+
+def write_table(table: pd.DataFrame, path: str | Path) -> None:
+    """Write CSV or Parquet, by the path's suffix, whole or not at all. No text in a CSV is a formula."""
     path = Path(path)
     require_table_path(path)
-    frame = to_frame(recording)
     with staged(path) as partial:
         if path.suffix.lower() == ".csv":
-            frame.to_csv(partial, index=False, lineterminator="\n")
+            _guarded(table).to_csv(partial, index=False, lineterminator="\n")
         else:
-            frame.to_parquet(partial, index=False)
+            table.to_parquet(partial, index=False)
+
+
+def write_minute_table(recording: Recording, path: str | Path) -> None:
+    """Write a recording with `write_table`."""
+    write_table(to_frame(recording), path)

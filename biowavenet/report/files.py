@@ -8,6 +8,7 @@ import pandas as pd
 from biowavenet.errors import require
 from biowavenet.evaluation.comparison import TABLES, Comparison
 from biowavenet.outputs import staged
+from biowavenet.recording.table import spreadsheet_text
 
 CELLS = "cells"
 REPORT = "report.html"
@@ -38,13 +39,6 @@ def write_files(out: Path, comparison: Comparison, cohort_digest: str, texts: Ma
         comparison.rows.join(estimates).to_parquet(path, index=False)
     for name, text in {**texts, **tables}.items():
         _write_text(out / name, text)
-
-
-def spreadsheet_text(table: pd.DataFrame) -> str:
-    """The table as CSV, with a quote before any text that a spreadsheet would run as a formula."""
-    texts = table.select_dtypes(["str", "object", "category"]).astype(str)
-    guarded = texts.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
-    return table.assign(**guarded).to_csv(index=False, lineterminator="\n")
 
 
 def _write_text(target: Path, text: str) -> None:

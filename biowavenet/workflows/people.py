@@ -1,0 +1,191 @@
+"""What the verbs that take `FILE... --out F` share: whose recordings those are, and one table for them all."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+from tqdm import tqdm
+
+from biowavenet.errors import InputError, require
+from biowavenet.readers import Reading, ReadOptions, read_people
+from biowavenet.readers.columns import match_columns
+from biowavenet.readers.files import on_disk
+from biowavenet.readers.formats import reporting_damage
+from biowavenet.readers.people import Source
+from biowavenet.readers.sheet import find_sheet
+from biowavenet.recording import CHANNELS, Recording
+from biowavenet.recording.table import require_table_path, write_table
+from biowavenet.studies import manifest
+from biowavenet.studies.cohort import STUDIES, Part, discover
+from biowavenet.studies.part import all_files
+
+__all__ = ["PartlyDone", "People", "Source"]
+
+RESULT_COLUMNS = {"dlmo_hour"}
+"""A table with one of these, and no measurement, is an earlier result and nobody's recording."""
+
+logger = logging.getLogger(__name__)
+
+
+class PartlyDone(InputError):
+    """Some people of a cohort failed. `table` holds the others' results, which were also written."""
+
+    table: pd.DataFrame
+
+
+class People:
+    """The people in a verb's `FILE...` arguments, read one at a time.
+
+    Files and DataFrames given together are one person's, unless a table names several. Folders, manifests
+    and public studies are cohorts, as for `prepare`.
+
+    Args:
+        files: Paths or DataFrames.
+        options: How to read them.
+        person: Whom to take from a cohort, or what to call the one person.
+        out: The verb's result table, which is checked now and written by `finish`.
+        also_out: The verb's other outputs by flag, such as `{"--report": report}`.
+        also_in: The verb's other inputs, which no output may replace.
+    """
+
+    def __init__(
+        self,
+        files: Sequence[Source],
+        options: ReadOptions,
+        *,
+        person: str | None = None,
+        out: str | Path | None = None,
+        also_out: Mapping[str, str | Path | None] | None = None,
+        also_in: Iterable[object] = (),
+    ) -> None:
+        self.out = None if out is None else Path(out)
+        if self.out:
+            require_table_path(self.out)
+        self.failures: list[str] = []
+        self.readings: list[Reading] = []
+        """How the files were understood; empty for a folder, manifest or study."""
+        self._person, self._parts = person, list[Part]()
+
+        paths = [Path(item).expanduser() for item in files if not isinstance(item, pd.DataFrame)]
+        if any(_is_cohort(path, options) for path in paths):
+            require(len(paths) == len(files), "Give either DataFrames or a cohort's folders, not both.")
+            self._parts = [part for part in discover(paths, options) if not all(map(_is_result, part.files))]
+        inputs = [*all_files([path for path in paths if not self._parts or not path.is_dir()])]
+        inputs += [file for part in self._parts for file in part.files]
+        inputs += [Path(item) for item in also_in if isinstance(item, str | Path)]
+        _require_apart({"--out": out, **(also_out or {})}, inputs)
+
+        if self._parts:
+            # Most parts are named after their person, and then nobody else's files need be read.
+            named = [part for part in self._parts if part.name == f"{part.source}/{person}"]
+            self._parts = named or self._parts
+        else:
+            self.readings = _read_together(files, options, person)
+        self.cohort = person is None and (bool(self._parts) or len(self.readings) > 1)
+        """Whether results get a `person` column, and one person's failure spares the others."""
+
+    def __iter__(self) -> Iterator[Recording]:
+        seen = set()
+        for recording in self._everyone():
+            if self._person in (None, recording.person):
+                require(
+                    recording.person not in seen,
+                    f"2 recordings belong to {recording.person!r}. List the files in a manifest CSV (person, "
+                    "file): one name merges them, and different names keep them apart.",
+                )
+                seen.add(recording.person)
+                yield recording
+        require(
+            seen,
+            "\n".join(["Nobody could be read.", *self.failures])
+            if self._person is None
+            else "\n".join(
+                [f"These files hold nobody called {self._person!r}. Check --person.", *self.failures]
+            ),
+        )
+
+    def _everyone(self) -> Iterator[Recording]:
+        yield from (reading.recording for reading in self.readings)
+        for part in tqdm(self._parts, unit="person", leave=False, disable=len(self._parts) < 2 or None):
+            try:
+                yield from part.load()
+            except (InputError, OSError) as error:
+                self.failures.append(f"{part.name}: {error}")
+
+    def table(self, rows_of: Callable[[Recording], pd.DataFrame]) -> pd.DataFrame:
+        """Everyone's rows. In a cohort, an `InputError` from `rows_of` counts as that person's failure."""
+        tables = {}
+        for recording in self:
+            try:
+                tables[recording.person] = rows_of(recording)
+            except InputError as error:
+                if not self.cohort:
+                    raise
+                self.failures.append(f"{recording.person}: {error}")
+        require(tables, "\n".join(["Nobody has a result.", *self.failures]))
+        return self.join(tables)
+
+    def join(self, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+        """Tables by person as one, which in a cohort begins with a `person` column."""
+        joined = pd.concat(tables, names=["person", None]).reset_index(level=0, drop=not self.cohort)
+        return joined.reset_index(drop=True)
+
+    def finish(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Write the table to `out`, if there is one, and return it; then raise if anybody failed."""
+        if self.out:
+            write_table(table, self.out)
+            logger.info(f"Wrote {self.out}")
+        if self.cohort and self.failures:
+            error = PartlyDone(
+                f"{len(self.failures)} of the cohort failed; the rest is done. Fix or remove them and repeat "
+                "the command.\n" + "\n".join(self.failures)
+            )
+            error.table = table
+            raise error
+        return table
+
+
+def _is_cohort(path: Path, options: ReadOptions) -> bool:
+    if path.is_file():
+        return manifest.parts(path, options) is not None
+    study, equals, _ = str(path).partition("=")
+    return path.is_dir() or bool(equals and study in STUDIES)
+
+
+def _read_together(files: Sequence[Source], options: ReadOptions, person: str | None) -> list[Reading]:
+    readings = read_people(files, options, person=person)
+    if person is None and (rivals := readings[0].rivals):
+        raise InputError(
+            f"{' and '.join(rivals)} cover the same hours with different values, but files given together are "
+            "one person's. For several people, give their folder; for one, say so with --person NAME."
+        )
+    return readings
+
+
+def _is_result(path: Path) -> bool:
+    def is_header(cells: list[str]) -> bool:
+        return bool(RESULT_COLUMNS & set(cells)) and not match_columns(cells, CHANNELS, {})
+
+    if path.suffix.lower() not in (".csv", ".parquet"):
+        return False
+    try:
+        with reporting_damage(str(path)):
+            return find_sheet(on_disk(path), is_header, title_lines=1) is not None
+    except InputError:
+        return False  # Reading it as a recording reports the fault.
+
+
+def _require_apart(outputs: Mapping[str, str | Path | None], inputs: Sequence[Path]) -> None:
+    flags: dict[Path, str] = {}
+    for flag, name in outputs.items():
+        if name is not None:
+            path = Path(name).resolve()
+            require(
+                path not in flags, f"{flags.get(path)} and {flag} are both {name}. Give each its own file."
+            )
+            flags[path] = flag
+            require(
+                not path.exists() or not any(file.exists() and path.samefile(file) for file in inputs),
+                f"{name} is one of the files being read. Choose another {flag}.",
+            )
