@@ -1,6 +1,7 @@
-"""Phase estimates for recordings, in bounded memory."""
+"""The phase head's own estimates at chosen minutes, as training and scoring need them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +9,13 @@ import torch
 from numpy.typing import NDArray
 
 from biowavenet.errors import InputError
-from biowavenet.model.batch import EPOCHS_PER_DAY, start_hours, to_chunk
+from biowavenet.inference.chunks import track
 from biowavenet.model.files import Model
+from biowavenet.model.heads import PhaseHead
 from biowavenet.recording import Recording
 from biowavenet.recording.recording import MINUTES_PER_EPOCH
 
-_EPOCHS_PER_BATCH = 28 * EPOCHS_PER_DAY
+_WINDOWS_AT_ONCE = 1024
 
 
 class Phases(NamedTuple):
@@ -33,55 +35,45 @@ def estimate_phase(
             raise InputError(
                 f"{recording.person}: ask for multiples of 5 from 5 to {len(recording)} minutes."
             )
+    recordings = [_with_only(recording, model.trained_channels) for recording in recordings]
     if model.window_min is None:
-        tracks = _track(model, recordings)
         found = [
-            track[minutes // MINUTES_PER_EPOCH - 1]
-            for track, minutes in zip(tracks, elapsed_min, strict=True)
+            pairs[minutes // MINUTES_PER_EPOCH - 1]
+            for pairs, minutes in zip(_track(model, recordings), elapsed_min, strict=True)
         ]
     else:
-        found = []
-        for recording, minutes in zip(recordings, elapsed_min, strict=True):
-            windows = [recording.crop(max(0, stop - model.window_min), stop) for stop in minutes]
-            found.append(np.array([track[-1] for track in _track(model, windows)]).reshape(-1, 2))
-    return [Phases(pairs[:, 0] % (2 * np.pi), pairs[:, 1]) for pairs in found]
+        found = [
+            _window_ends(model, recording, minutes, model.window_min)
+            for recording, minutes in zip(recordings, elapsed_min, strict=True)
+        ]
+    columns = (pairs.reshape(-1, 2).T.astype(np.float64) for pairs in found)
+    return [Phases(phase_rad % (2 * np.pi), concentration) for phase_rad, concentration in columns]
 
 
-@torch.inference_mode()
-def _track(model: Model, recordings: Sequence[Recording]) -> list[NDArray[np.float64]]:
-    """[epoch, 2] phase and concentration over the whole epochs of each recording."""
+def phase_head(model: Model) -> PhaseHead:
+    """The model's phase head, if it has one."""
     if model.phase_head is None:
-        raise InputError("This model is only pretrained. Give it a phase head with `biowavenet finetune`.")
-    encoder, device = model.encoder, model.encoder.norm.weight.device
-    lengths = [len(recording) // MINUTES_PER_EPOCH for recording in recordings]
-    tracks = [np.empty((length, 2)) for length in lengths]
-    for rows in _batches(lengths, same_length=not encoder.config.causal):
-        members, longest = [recordings[row] for row in rows], lengths[rows[0]]
-        state = encoder.initial_state(start_hours(members))
-        step = _EPOCHS_PER_BATCH if encoder.config.causal else longest
-        for start in range(0, longest, step):
-            stop = min(start + step, longest)
-            crops = [member.crop(start * MINUTES_PER_EPOCH, stop * MINUTES_PER_EPOCH) for member in members]
-            encoding, state = encoder(
-                to_chunk(crops, encoder.config.channels, stop - start).to(device), state
-            )
-            for row, pairs in zip(
-                rows, torch.stack(model.phase_head(encoding), -1).cpu().numpy(), strict=True
-            ):
-                tracks[row][start:stop] = pairs[: max(0, lengths[row] - start)]
-    return tracks
+        raise InputError("This model has no phase head. Give it one with `biowavenet finetune`.")
+    return model.phase_head
 
 
-def _batches(lengths: Sequence[int], same_length: bool) -> Iterator[list[int]]:
-    """Rows in batches, longest first. A bidirectional model would read padding, so it gets none."""
-    batch: list[int] = []
-    for row in sorted(np.flatnonzero(lengths).tolist(), key=lambda row: -lengths[row]):
-        if batch and (
-            (len(batch) + 1) * lengths[batch[0]] > _EPOCHS_PER_BATCH
-            or (same_length and lengths[row] != lengths[batch[0]])
-        ):
-            yield batch
-            batch = []
-        batch.append(row)
-    if batch:
-        yield batch
+def _with_only(recording: Recording, channels: Sequence[str]) -> Recording:
+    return replace(
+        recording, channels={name: x for name, x in recording.channels.items() if name in channels}
+    )
+
+
+def _track(model: Model, recordings: Sequence[Recording]) -> list[NDArray[np.float32]]:
+    head = phase_head(model)
+    return track(model.encoder, recordings, lambda encoding: torch.stack(head(encoding), -1))
+
+
+def _window_ends(
+    model: Model, recording: Recording, stops_min: NDArray[np.int64], window_min: int
+) -> NDArray[np.float32]:
+    ends = np.empty((len(stops_min), 2), np.float32)
+    for first in range(0, len(stops_min), _WINDOWS_AT_ONCE):
+        rows = slice(first, first + _WINDOWS_AT_ONCE)
+        windows = [recording.crop(max(0, stop - window_min), stop) for stop in stops_min[rows]]
+        ends[rows] = [pairs[-1] for pairs in _track(model, windows)]
+    return ends

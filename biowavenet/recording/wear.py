@@ -10,8 +10,8 @@ STILL_MIN = 180
 COLD_STILL_MIN = 30
 COLD_C = 28.0
 """A resting wrist is warmer than this, and a room is seldom as warm."""
-_STILL_G = 0.005
-_TREMOR_COUNTS = 100
+STILL_G = 0.005
+TREMOR_COUNTS = 100
 """A device on a desk that is in use counts up to this."""
 
 
@@ -35,9 +35,9 @@ def _still_and_cold(
     """Minutes with no pulse that are quite still, and those that are cold and nearly still."""
     still = calm = np.zeros(length, bool)
     if "activity_counts" in channels:
-        still, calm = channels["activity_counts"] == 0, channels["activity_counts"] < _TREMOR_COUNTS
+        still, calm = channels["activity_counts"] == 0, channels["activity_counts"] < TREMOR_COUNTS
     elif "acc_net_g" in channels:
-        still = calm = channels["acc_net_g"] < _STILL_G
+        still = calm = channels["acc_net_g"] < STILL_G
     no_pulse = np.isnan(channels.get("heart_rate_bpm", np.nan))
     return still & no_pulse, calm & no_pulse & (channels.get("skin_temp_c", np.nan) < COLD_C)
 
