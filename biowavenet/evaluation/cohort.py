@@ -1,6 +1,5 @@
 """The labelled people of a comparison: from files, shards or the simulator."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +14,7 @@ from biowavenet.errors import require
 from biowavenet.readers.labels import read_labels
 from biowavenet.readers.options import ReadOptions
 from biowavenet.recording import Recording
+from biowavenet.recording.identity import require_each_once
 from biowavenet.shards.corpus import Corpus
 from biowavenet.shards.layout import INDEX_NAME
 from biowavenet.simulation.cohort import CohortConfig, floor_errors, simulate_cohort
@@ -105,8 +105,7 @@ def _read_recordings(inputs: Sequence[str], options: ReadOptions) -> list[Record
         for part in tqdm(list(discover(others, options)), "read", unit="person", disable=None):
             recordings += part.load()
     require(recordings, f"No recordings in {', '.join(inputs)}. Give a folder of shards or device files.")
-    for person, count in Counter(recording.person for recording in recordings).items():
-        require(count == 1, f"{count} recordings belong to {person!r}. Give each person once in `data`.")
+    require_each_once((recording.person for recording in recordings), "Give each person once in `data`.")
     return recordings
 
 

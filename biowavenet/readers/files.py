@@ -1,5 +1,6 @@
 """The files behind a path: a folder's, a zip's, or the file itself."""
 
+import re
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -17,6 +18,10 @@ MAX_PACKING_RATIO = 250
 """Device exports pack about 5 to 50 times. The ratio counts once a zip unpacks to over 100 MB."""
 MAX_MEMBERS = 100_000
 _HEAD_BYTES = 65_536
+_VENDORS_NAMES = re.compile(
+    r"(ACC|HR|IBI|TEMP)\.csv|(heart_rate|steps)(-\d{4}-\d\d-\d\d.*)?\.json|Global Export Data|Physical Activity"
+    r"|export_cda\.xml"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +106,11 @@ def files_in(folder: Path) -> list[Path]:
     return sorted(
         path for path in folder.rglob("*") if path.is_file() and not is_clutter(path.relative_to(folder))
     )
+
+
+def is_one_export(folder: Path) -> bool:
+    """Whether this is the folder in which Empatica, Fitbit or Apple put one person's many files."""
+    return any(_VENDORS_NAMES.fullmatch(child.name) for child in folder.iterdir())
 
 
 def members(packed: Export) -> Iterator[Export]:

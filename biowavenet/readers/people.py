@@ -3,6 +3,7 @@
 import logging
 import os
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -16,6 +17,7 @@ from biowavenet.readers.files import Export, files_in, members, on_disk
 from biowavenet.readers.formats import read_export, read_frame, reporting_damage
 from biowavenet.readers.options import DEFAULT_OPTIONS, ReadOptions
 from biowavenet.readers.plain import FRAME_NAME
+from biowavenet.readers.units import THERMOMETERS
 from biowavenet.recording import CHANNELS, Recording
 from biowavenet.recording.grid import Minutes, merge, to_minutes
 from biowavenet.recording.samples import NoMeasurements
@@ -39,7 +41,7 @@ class Reading:
     skipped: list[str]
     """Why each other file in a folder or zip was passed over."""
     rivals: tuple[str, str] | None
-    """Two files from one kind of device that give different counts for the same hours, as two people's would."""
+    """Two files from one kind of device that give different values for the same hours, as two people's would."""
 
 
 def _sources(files: Files) -> list[Path | pd.DataFrame]:
@@ -115,11 +117,17 @@ def read_people(
 
 
 def _rivals(streams: list[Minutes]) -> tuple[str, str] | None:
-    counting = [stream for stream in streams if "activity_counts" in stream.channels]
-    for early, late in pairwise(sorted(counting, key=lambda stream: (stream.format, stream.first_min))):
-        if early.format == late.format:
-            shared = early.channels["activity_counts"][late.first_min - early.first_min :][: late.length]
-            if np.count_nonzero(np.abs(shared - late.channels["activity_counts"][: len(shared)]) > 0) > 60:
+    alike = defaultdict(list)
+    for stream in sorted(streams, key=lambda stream: stream.first_min):
+        # One person may well wear several thermometers, but hardly two of any other kind of device.
+        names = [name for name in CHANNELS if name in stream.channels and name not in THERMOMETERS]
+        for name in names:
+            alike[name, stream.format, *([] if name == "activity_counts" else names)].append(stream)
+    for (name, *_), same_kind in alike.items():
+        for early, late in pairwise(same_kind):
+            shared = early.channels[name][late.first_min - early.first_min :][: late.length]
+            differing_min = np.count_nonzero(np.abs(shared - late.channels[name][: len(shared)]) > 0)
+            if early.file != late.file and differing_min > 60:
                 return early.file, late.file
     return None
 

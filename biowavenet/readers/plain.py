@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from biowavenet.errors import require
 from biowavenet.readers.columns import key, match_columns, require_distinct
 from biowavenet.readers.files import Export
+from biowavenet.readers.mixed import require_one_person
 from biowavenet.readers.options import ReadOptions
 from biowavenet.readers.rows import restore_seconds, timed_rows
 from biowavenet.readers.sheet import Sheet, find_sheet, from_frame
@@ -94,6 +95,8 @@ def _people(sheet: Sheet, options: ReadOptions) -> Iterator[Samples]:
     people = sheet.names(found["person"]) if "person" in found else None
     if people is not None and key(sheet.header[found["person"]]) in _ROW_NUMBERS and people.is_unique:
         people = None  # It numbers the rows.
+    if "person" not in options.columns and (people is None or people.nunique() == 1):
+        require_one_person(sheet, samples.time_ms, read=found.values())
     if people is None:
         parts = [(None, np.arange(len(samples)))]
     else:

@@ -50,10 +50,12 @@ def to_minutes(samples: Samples, itinerary: Itinerary | None, *, keep_off_wrist:
     if epoch_ms.any() and not samples.stamped_at_end:
         end_min = (samples.time_ms + np.maximum(epoch_ms - 1, 0)) // MS_PER_MINUTE - first_min
     width_min = np.maximum((epoch_ms + MS_PER_MINUTE // 2) // MS_PER_MINUTE, 1)
-    whole_minutes = not epoch_stated and epoch_ms > 0 and epoch_ms % MS_PER_MINUTE == 0
-    if whole_minutes and np.mean(np.diff(end_min) < width_min) > _WOBBLING_SHARE:
-        samples.notes.append("stamps wobble around the minute, so rows were held back by up to a minute")
-        end_min = _in_step(end_min, int(width_min))
+    if not epoch_stated and epoch_ms.all() and not (epoch_ms % MS_PER_MINUTE).any():
+        # Counted by their starts, rows stay in step where the epoch changes.
+        start_min, step_min = end_min - width_min, np.broadcast_to(width_min, len(end_min))
+        if np.mean(np.diff(start_min) < step_min[:-1]) > _WOBBLING_SHARE:
+            samples.notes.append("stamps wobble around the minute, so rows were held back by up to a minute")
+            end_min = _in_step(start_min, step_min) + width_min
     covering = set(samples.values) - set(samples.instant)
     length = int((end_min + width_min).max() if covering else stamp_min[-1] + 1)
 
@@ -91,13 +93,13 @@ def to_minutes(samples: Samples, itinerary: Itinerary | None, *, keep_off_wrist:
     )
 
 
-def _in_step(end_min: NDArray[np.int64], width_min: int) -> NDArray[np.int64]:
+def _in_step(start_min: NDArray[np.int64], step_min: NDArray[np.int64]) -> NDArray[np.int64]:
     """Hold a row back a minute where the one before it ran late.
 
     Stamps that wobble by a second would otherwise leave one minute empty and put two rows in the next.
     """
-    due_min = np.arange(len(end_min)) * width_min
-    return np.minimum(np.maximum.accumulate(end_min - due_min) + due_min, end_min + 1)
+    due_min = np.cumsum(step_min) - step_min
+    return np.minimum(np.maximum.accumulate(start_min - due_min) + due_min, start_min + 1)
 
 
 def _possible(samples: Samples, name: str, column: NDArray[np.float64]) -> NDArray[np.bool_]:

@@ -1,11 +1,19 @@
 """Who a recording belongs to, in a form that a saved model can carry without names."""
 
 import hashlib
+from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 
+from biowavenet.errors import require
 from biowavenet.recording.channels import INPUT_CHANNELS
 from biowavenet.recording.recording import Recording
+
+_USE_A_MANIFEST = (
+    "List the files in a manifest CSV (person, file): "
+    "one name merges them, and different names keep them apart."
+)
 
 
 def _digest(content: bytes) -> str:
@@ -20,6 +28,12 @@ def name_hash(name: str) -> str:
 def is_held_out(group: str) -> bool:
     """The fifth of all groups that pretraining never sees. Saved models depend on this rule: it is fixed."""
     return int(name_hash(group), 16) % 5 == 0
+
+
+def require_each_once(people: Iterable[str], fix: str = _USE_A_MANIFEST) -> None:
+    """Refuse two recordings under one name, which could be one person in two folds or two people in one row."""
+    for person, count in Counter(people).items():
+        require(count == 1, f"{count} recordings belong to {person!r}. {fix}")
 
 
 def identity_hashes(recording: Recording) -> set[str]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from biowavenet.errors import InputError, require
@@ -22,6 +23,7 @@ MAX_EPOCH_S = 3600
 _EARLIEST_MS, _LATEST_MS = np.array(["1900", "2200"], "datetime64[ms]").astype(np.int64)
 _STRAY_GAP_MS = 60 * MS_PER_DAY
 _STRAY_ROWS = 10
+_WOBBLE = 0.05
 
 
 def settle(samples: Samples, itinerary: Itinerary | None) -> Samples:
@@ -41,7 +43,7 @@ def settle(samples: Samples, itinerary: Itinerary | None) -> Samples:
     # Offsets that change within a file record where the person really was, which no flag knows better.
     travelled = samples.offset_min is not None and np.ptp(samples.offset_min) > 0
     wearer_min = samples.offset_min if itinerary is None or travelled else None
-    epoch_s = spacing_s(utc_ms) if samples.epoch_s is None else samples.epoch_s
+    epoch_s = _epochs_s(utc_ms, samples.notes) if samples.epoch_s is None else samples.epoch_s
     if np.max(epoch_s) > MAX_EPOCH_S:
         raise NoMeasurements(
             f"{samples.file}: each row covers {np.max(epoch_s) / 60:g} minutes, and the limit is "
@@ -134,7 +136,46 @@ def spacing_s(time_ms: NDArray[np.int64]) -> float:
     if len(steps_ms) == 0:
         return 0.0
     usual_ms = np.quantile(steps_ms, 0.25, method="lower")
-    near = np.abs(steps_ms - usual_ms) <= 0.05 * usual_ms
+    near = np.abs(steps_ms - usual_ms) <= _WOBBLE * usual_ms
     if near.mean() < 0.5 or np.mean(~near & (steps_ms < usual_ms)) > 0.02:
         return 0.0
     return float(np.quantile(steps_ms[near], 0.5, method="lower") / 1000)
+
+
+def _epochs_s(time_ms: NDArray[np.int64], notes: list[str]) -> float | NDArray[np.float64]:
+    """The rows' spacing, or each row's own where the table changes from one even spacing to another."""
+    usual_s, steps_s = spacing_s(time_ms), np.diff(time_ms) / 1000
+    if len(steps_s) == 0 or np.ptp(steps_s) == 0:
+        return usual_s
+    epoch_s = _even_runs_s(steps_s, usual_s)
+    even = ~np.isnan(epoch_s)
+    if usual_s:
+        epoch_s[_near(epoch_s, usual_s)] = usual_s
+        changes = (epoch_s[even] != usual_s).any()
+        if changes and usual_s <= epoch_s[even].min():
+            epoch_s[_near(steps_s, usual_s)] = usual_s
+    else:
+        changes = even.mean() >= 0.5
+    if not changes:
+        return usual_s
+    # A row before a gap keeps the epoch so far, and a few rows after one may have the next already.
+    known = pd.Series(np.append(epoch_s, np.nan))
+    before_s, after_s = known.ffill().bfill().to_numpy(), known.bfill().to_numpy()
+    each_s = np.where(_near(np.append(steps_s, np.nan), after_s), after_s, before_s)
+    lengths = ", ".join(f"{length:g}" for length in pd.unique(each_s)[:6])
+    notes.append(f"rows were taken to cover {lengths} s, by their spacing (--epoch_s sets one length)")
+    return each_s
+
+
+def _even_runs_s(steps_s: NDArray[np.float64], usual_s: float) -> NDArray[np.float64]:
+    """For each step, the whole seconds of the run of equal steps that it lies in; NaN outside long runs."""
+    run = np.cumsum(np.append(False, ~_near(steps_s[1:], steps_s[:-1])))
+    count, total_s = np.bincount(run), np.bincount(run, steps_s)
+    epoch_s = np.rint(total_s / count)
+    # Lost rows make equal steps too, but seldom a dozen, or five that are each several epochs long.
+    long = (count >= 12) | ((count >= 5) & (total_s >= 24 * (usual_s or 60)))
+    return np.where(long & (epoch_s >= 1) & (epoch_s <= MAX_EPOCH_S), epoch_s, np.nan)[run]
+
+
+def _near(seconds: NDArray[np.float64], epoch_s: float | NDArray[np.float64]) -> NDArray[np.bool_]:
+    return np.abs(seconds - epoch_s) <= _WOBBLE * epoch_s

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from biowavenet.errors import InputError, require
 from biowavenet.recording import Recording
+from biowavenet.recording.identity import require_each_once
 from biowavenet.shards.layout import FORMAT_VERSION, INDEX_NAME, MEMBER_DTYPES, VERSION_KEY
 
 _REPAIR = "Restore the file, or run `biowavenet prepare` into a new folder."
@@ -26,11 +27,7 @@ class Corpus:
 
     def __init__(self, *folders: str | Path) -> None:
         self.index = pd.concat([_read_index(Path(folder)) for folder in folders], ignore_index=True)
-        repeated = self.index["person"][self.index["person"].duplicated()]
-        if len(repeated):
-            raise InputError(
-                f"{repeated.iloc[0]!r} is in more than one --data folder. Give each person once."
-            )
+        require_each_once(self.index["person"], "Put nobody in more than one --data folder.")
 
     def __len__(self) -> int:
         return len(self.index)

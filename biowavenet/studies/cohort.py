@@ -101,7 +101,7 @@ def _everyone(paths: list[Path], options: ReadOptions, source: str) -> list[Reco
     readings = read_people(paths, options, source=source)
     if rivals := readings[0].rivals:
         raise InputError(
-            f"{' and '.join(rivals)} cover the same hours with different counts, but were found as one "
+            f"{' and '.join(rivals)} cover the same hours with different values, but were found as one "
             "person's. If the subfolder holds several people, pass it as an input itself; if not, use a manifest."
         )
     if skipped := readings[0].skipped:

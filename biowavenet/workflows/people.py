@@ -10,11 +10,12 @@ from tqdm import tqdm
 from biowavenet.errors import InputError, require
 from biowavenet.readers import Reading, ReadOptions, read_people
 from biowavenet.readers.columns import match_columns
-from biowavenet.readers.files import on_disk
+from biowavenet.readers.files import is_one_export, on_disk
 from biowavenet.readers.formats import reporting_damage
 from biowavenet.readers.people import Source
 from biowavenet.readers.sheet import find_sheet
 from biowavenet.recording import CHANNELS, Recording
+from biowavenet.recording.identity import require_each_once
 from biowavenet.recording.table import require_table_path, write_table
 from biowavenet.studies import manifest
 from biowavenet.studies.cohort import STUDIES, Part, discover
@@ -38,7 +39,7 @@ class People:
     """The people in a verb's `FILE...` arguments, read one at a time.
 
     Files and DataFrames given together are one person's, unless a table names several. Folders, manifests
-    and public studies are cohorts, as for `prepare`.
+    and public studies are cohorts, as for `prepare`, except for a folder that is one vendor's export.
 
     Args:
         files: Paths or DataFrames.
@@ -89,11 +90,8 @@ class People:
         seen = set()
         for recording in self._everyone():
             if self._person in (None, recording.person):
-                require(
-                    recording.person not in seen,
-                    f"2 recordings belong to {recording.person!r}. List the files in a manifest CSV (person, "
-                    "file): one name merges them, and different names keep them apart.",
-                )
+                if recording.person in seen:
+                    require_each_once([*seen, recording.person])
                 seen.add(recording.person)
                 yield recording
         require(
@@ -150,7 +148,7 @@ def _is_cohort(path: Path, options: ReadOptions) -> bool:
     if path.is_file():
         return manifest.parts(path, options) is not None
     study, equals, _ = str(path).partition("=")
-    return path.is_dir() or bool(equals and study in STUDIES)
+    return not is_one_export(path) if path.is_dir() else bool(equals and study in STUDIES)
 
 
 def _read_together(files: Sequence[Source], options: ReadOptions, person: str | None) -> list[Reading]:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import logging
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -17,7 +16,7 @@ from biowavenet.errors import InputError, require
 from biowavenet.outputs import remove_stages, require_unused, staged
 from biowavenet.readers.options import ReadOptions
 from biowavenet.recording import Recording
-from biowavenet.recording.identity import name_hash
+from biowavenet.recording.identity import name_hash, require_each_once
 from biowavenet.shards.layout import INDEX_NAME
 from biowavenet.shards.writing import write_index, write_shard
 from biowavenet.studies.cohort import Part, discover
@@ -149,12 +148,7 @@ def _write(out: Path, name: str, parts: list[Part], digest: str) -> dict[str, An
 
 def _finish(out: Path, rows: list[dict[str, Any]], failures: list[str], stale: Iterable[str]) -> None:
     """Write the index, clear what earlier attempts left, and report."""
-    for person, count in Counter(row["person"] for row in rows).items():
-        require(
-            count == 1,
-            f"{count} recordings belong to {person!r}. List the files in a manifest CSV (person, file): "
-            "one name merges them, and different names keep them apart.",
-        )
+    require_each_once(row["person"] for row in rows)
     # The list is written before the index, which without it would mark the folder as finished.
     if failures:
         (out / _FAILED).write_text("\n".join(failures) + "\n", encoding="utf-8")
