@@ -117,12 +117,17 @@ def fill_light(light_lux: Values, local_hour: Values) -> NDArray[np.float32]:
 
 
 def pacemaker_phase(
-    recordings: Sequence[Recording], model: ModelName = "hannay19", *, causal: bool = False
+    recordings: Sequence[Recording],
+    model: ModelName = "hannay19",
+    *,
+    causal: bool = False,
+    **traits: ArrayLike,
 ) -> list[NDArray[np.float64]]:
     """The nominal model's phase in radians at the end of each row: index m - 1 holds minute m.
 
     The default is the reference for labels: it looks ahead, and ignores light measured off the wrist.
     With `causal`, the value at a row depends on no later row and not on `worn`.
+    `traits` are those of `integrate`, for pacemakers other than the nominal one.
     """
     lights, start_hours = [], []
     for recording in recordings:
@@ -133,9 +138,10 @@ def pacemaker_phase(
         lights.append(fill_light(light, hour))
         start_hours.append(hour[0])
     phase_at = Trajectory.causal_phase_rad if causal else Trajectory.phase_rad
+    trajectories = integrate(lights, start_hours, model, **traits)
     return [
         phase_at(trajectory, np.arange(1, len(recording) + 1))
-        for recording, trajectory in zip(recordings, integrate(lights, start_hours, model), strict=True)
+        for recording, trajectory in zip(recordings, trajectories, strict=True)
     ]
 
 

@@ -175,6 +175,12 @@ class FinetuneConfig(RunConfig):
     """Train only the head."""
     channel_dropout: float = 0.0
     """The chance that a channel is hidden for a whole crop."""
+    clock_dropout: float = 0.0
+    """The chance that a crop is given a random start time, so that the model learns to overrule the clock."""
+    history_dropout: float = 0.0
+    """The chance that a crop has a gap of 2 hours to 4 days in every channel."""
+    calibration_share: float = 0.2
+    """The share of the training groups, 64 at most, that calibrates the phase intervals and is not trained on."""
     oscillator_weight: float = 0.3
     """The weight of the K-CPE phase's own error, which keeps it a circadian phase."""
     window_min: int | None = None
@@ -182,7 +188,7 @@ class FinetuneConfig(RunConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _require_share(self, "", "channel_dropout")
+        _require_share(self, "", "channel_dropout", "clock_dropout", "history_dropout", "calibration_share")
         _require_not_negative(self, "", "oscillator_weight")
         require(
             self.window_min is None or (self.window_min > 0 and self.window_min % MINUTES_PER_EPOCH == 0),

@@ -51,7 +51,10 @@ class BioWaveNetEstimator:
         )
         self.saved, self.pretrained, self.window_min = model, pretrained, window_min
         self.pretraining = load(PretrainConfig, "pretrain", pretrain) if pretrain else None
-        self.finetuning = load(FinetuneConfig, "finetune", finetune, overrides)
+        # A comparison scores no intervals, and the baselines set nobody aside for them.
+        self.finetuning = replace(
+            load(FinetuneConfig, "finetune", finetune, overrides), calibration_share=0.0
+        )
         if window_min is not None:
             self.finetuning = replace(self.finetuning, window_min=window_min)
         for config in filter(None, (self.pretraining, self.finetuning)):

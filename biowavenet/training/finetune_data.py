@@ -9,11 +9,13 @@ from torch import Tensor
 
 from biowavenet.chronobiology.labelled import Labelled
 from biowavenet.errors import require
-from biowavenet.model.batch import Chunk, start_hours, to_chunk
+from biowavenet.model.batch import EPOCHS_PER_DAY, EPOCHS_PER_HOUR, Chunk, start_hours, to_chunk
 from biowavenet.recording.recording import MINUTES_PER_EPOCH
 from biowavenet.shards.plan import Plan
 from biowavenet.training.batches import Batches, split_validation, whole_channels
 from biowavenet.training.config import FinetuneConfig
+
+_GAP_EPOCHS = (2 * EPOCHS_PER_HOUR, 4 * EPOCHS_PER_DAY)
 
 
 class PhaseBatch(NamedTuple):
@@ -23,6 +25,8 @@ class PhaseBatch(NamedTuple):
     start_hour: Tensor
     phase_rad: Tensor
     """[B, T] the reference at the end of each epoch, NaN where there is none."""
+    teaches_interval: Tensor
+    """[B] whether the error on this crop is the kind that an interval should cover."""
 
 
 class PhaseBatches(Batches[PhaseBatch]):
@@ -32,7 +36,11 @@ class PhaseBatches(Batches[PhaseBatch]):
         self.people = [person for person in people if np.isfinite(person.phase_rad).any()]
         require(self.people, "No training person has a phase label on a worn part of the recording.")
         self.channels, self.config = channels, config
-        trained, watched = split_validation((person.group for person in self.people), config.validation_share)
+        # Missing a pacemaker model says nothing of missing a person, so other labels set the width if they can.
+        derived = np.array([person.reference == "model-derived" for person in self.people])
+        self.teaches_interval = torch.from_numpy(~derived | derived.all())
+        share = max(config.validation_share, config.calibration_share)
+        trained, watched = split_validation((person.group for person in self.people), share)
         plan = Plan({"labelled": trained}, {"labelled": 1}, config.seed)
         super().__init__(config, plan, [len(person.recording) for person in self.people], watched)
 
@@ -53,8 +61,12 @@ class PhaseBatches(Batches[PhaseBatch]):
             # A clock-blind model is asked only at the end of its window, so the start is not worth fitting.
             first = 0 if self.config.window_min is None else len(at_ends) * 3 // 4
             target[first : len(at_ends)] = at_ends[first:]
-        chunk = to_chunk(crops, self.channels, epochs)
-        for crop, rng, observed in zip(crops, rngs, chunk.observed.numpy(), strict=True):
+        chunk, start_hour = to_chunk(crops, self.channels, epochs), start_hours(crops)
+        for place, (crop, rng, observed) in enumerate(zip(crops, rngs, chunk.observed.numpy(), strict=True)):
             present = np.array([name in crop.channels for name in self.channels])
             observed[..., whole_channels(rng, present, self.config.channel_dropout)] = False
-        return PhaseBatch(chunk, start_hours(crops), torch.from_numpy(targets))
+            if rng.random() < self.config.clock_dropout:
+                start_hour[place] = rng.uniform(0, 24)
+            if rng.random() < self.config.history_dropout:
+                observed[rng.integers(epochs) :][: round(np.exp(rng.uniform(*np.log(_GAP_EPOCHS))))] = False
+        return PhaseBatch(chunk, start_hour, torch.from_numpy(targets), self.teaches_interval[list(rows)])

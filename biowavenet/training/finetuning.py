@@ -13,6 +13,7 @@ from torchmetrics import MetricCollection
 
 from biowavenet.chronobiology.labelled import Labelled
 from biowavenet.errors import InputError, require
+from biowavenet.evaluation.intervals import calibrate
 from biowavenet.model.config import ModelConfig
 from biowavenet.model.encoder import Encoder
 from biowavenet.model.files import Model, load_model
@@ -20,25 +21,27 @@ from biowavenet.model.heads import PhaseHead
 from biowavenet.recording.identity import name_hash
 from biowavenet.training.config import FinetuneConfig
 from biowavenet.training.finetune_data import PhaseBatch, PhaseBatches
-from biowavenet.training.losses import Term, absolute_phase_error, concentration_loss, summed
+from biowavenet.training.losses import Term, absolute_phase_error, interval_loss, summed
 from biowavenet.training.metrics import CircularMeanAbsoluteError, ShareWithin
 from biowavenet.training.module import TrainingModule
 from biowavenet.training.run import train
+from biowavenet.training.run_folder import as_started
 
-_CONCENTRATION_WEIGHT = 0.05
+_INTERVAL_WEIGHT = 0.3
 
 
 class PhaseModule(TrainingModule):
-    """Fits the circular mean by absolute error and its concentration by likelihood."""
+    """Fits the circular mean by absolute error and its interval by pinball loss."""
 
     def __init__(self, model: Model, batches: PhaseBatches) -> None:
         config = batches.config
         weights = {
             "phase": 1.0,
-            "concentration": _CONCENTRATION_WEIGHT,
+            "interval": _INTERVAL_WEIGHT,
             "oscillator": config.oscillator_weight,
         }
         super().__init__(model, batches, weights)
+        self.unseen = [batches.people[row] for row in batches.validation_rows if config.calibration_share]
         model.encoder.requires_grad_(not config.frozen)
         self.scores = MetricCollection(
             {
@@ -58,7 +61,9 @@ class PhaseModule(TrainingModule):
             self.scores.update(estimate.phase_rad, batch.phase_rad)
         return {
             "phase": absolute_phase_error(estimate.phase_rad, batch.phase_rad),
-            "concentration": concentration_loss(estimate, batch.phase_rad),
+            "interval": interval_loss(
+                estimate, batch.phase_rad.where(batch.teaches_interval[:, None], torch.nan)
+            ),
             "oscillator": absolute_phase_error(encoding.rhythm.phase_rad, batch.phase_rad),
             "order_parameter": summed(encoding.rhythm.order.detach(), batch.phase_rad.isfinite()),
         }
@@ -68,18 +73,25 @@ class PhaseModule(TrainingModule):
         terms = super().validate()
         return terms and {**terms, **self.scores.compute()}
 
+    def finished_model(self) -> Model:
+        self.model.calibration = calibrate(self.model.eval(), self.unseen) if self.unseen else None
+        return self.model
+
 
 def finetune_model(
     people: Sequence[Labelled], pretrained: Path | None, config: FinetuneConfig, out: Path
 ) -> Model | None:
     """Train, or go on training, in `out`. Returns the model on the first rank and None on the others."""
     require(pretrained or not config.frozen, "A frozen encoder must be a pretrained one. Give --pretrained.")
+    config = as_started(config, out)
     torch.manual_seed(config.seed)
     shape = config.model if config.window_min is None else replace(config.model, use_clock=False)
-    model = Model(Encoder(shape)) if pretrained is None else _adapted(pretrained, shape)
-    encoder = model.encoder
+    model = starting_model(pretrained, shape)
+    encoder, model.task_head = model.encoder, None
+    measured = {name for person in people for name in person.recording.channels}
+    model.trained_channels = tuple(name for name in encoder.config.channels if name in measured)
     require(
-        any(name in person.recording.channels for person in people for name in encoder.config.channels),
+        model.trained_channels,
         f"The recordings have none of the model's channels ({', '.join(encoder.config.channels)}).",
     )
     if model.phase_head is None:
@@ -108,8 +120,10 @@ def finetune_model(
     return train(PhaseModule(model, batches), out, inputs)
 
 
-def _adapted(folder: Path, wanted: ModelConfig) -> Model:
-    """The saved model with the settings in which `wanted` departs from the defaults, such as K = 0."""
+def starting_model(folder: Path | None, wanted: ModelConfig) -> Model:
+    """A new model, or the saved one with the settings in which `wanted` departs from the defaults, such as K = 0."""
+    if folder is None:
+        return Model(Encoder(wanted))
     model = load_model(folder)
     saved = model.encoder
     config = _overlaid(saved.config, wanted, ModelConfig())

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from biowavenet.model.calibration import COVERAGE, half_width_rad
 from biowavenet.model.heads import PhaseEstimate
 from biowavenet.model.kuramoto import wrap
 
@@ -42,8 +43,11 @@ def absolute_phase_error(phase_rad: Tensor, reference_rad: Tensor) -> Term:
     return summed((error.square() + _SMOOTHING_RAD**2).sqrt(), reference_rad.isfinite())
 
 
-def concentration_loss(estimate: PhaseEstimate, reference_rad: Tensor) -> Term:
-    """Von Mises negative log-likelihood with the mean held, so that hard epochs keep their pull on the mean."""
-    kappa = estimate.concentration
-    miss = 1 - torch.cos(estimate.phase_rad.detach() - reference_rad.nan_to_num())
-    return summed(kappa * miss + torch.log(math.tau * torch.special.i0e(kappa)), reference_rad.isfinite())
+def interval_loss(estimate: PhaseEstimate, reference_rad: Tensor) -> Term:
+    """Pinball loss whose minimum is the half-width that covers 90% of the errors, whatever their shape.
+
+    The mean is held, so that hard epochs keep their pull on it. Logarithms give narrow and wide intervals equal say.
+    """
+    error_rad = wrap(estimate.phase_rad.detach() - reference_rad.nan_to_num()).abs().clamp(min=_SMOOTHING_RAD)
+    excess = (error_rad / half_width_rad(estimate.concentration)).log()
+    return summed(torch.maximum(COVERAGE * excess, (COVERAGE - 1) * excess), reference_rad.isfinite())

@@ -108,6 +108,10 @@ class TrainingModule(LightningModule):
         means = {name: total / items.clamp(min=1) for name, (total, items) in totals.items()}
         return self._with_loss(means) if means else {}
 
+    def finished_model(self) -> Model:
+        """The model to save after the last step. Only the first rank asks."""
+        return self.model
+
     def _with_loss(self, means: dict[str, Tensor]) -> dict[str, Tensor]:
         return {
             "loss": torch.stack([weight * means[name] for name, weight in self.weights.items()]).sum(),

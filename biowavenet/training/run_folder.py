@@ -6,16 +6,22 @@ import logging
 import pickle
 import zipfile
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 
 from biowavenet.errors import InputError, require
 from biowavenet.outputs import remove_stages, require_unused, staged
+from biowavenet.training.config import RunConfig
 
 FORMAT_VERSION = 1
 _CHECKPOINTS_KEPT = 2
+_WHEN_UNRECORDED = {"calibration_share": 0.0, "clock_dropout": 0.0, "history_dropout": 0.0}
+"""How a run behaved whose `run.json` is older than these settings."""
+
+Config = TypeVar("Config", bound=RunConfig)
 
 logger = logging.getLogger(__name__)
 
@@ -31,14 +37,11 @@ class RunFolder:
 
     def check(self) -> None:
         """Refuse a folder that holds anything but this run."""
-        path = self.path / "run.json"
-        if not path.exists():
+        before, now = _recorded(self.path), dict(_flatten(self.recipe))
+        if before is None:
             require_unused(self.path)
             return
-        try:
-            before, now = dict(_flatten(json.loads(path.read_bytes()))), dict(_flatten(self.recipe))
-        except ValueError as error:
-            raise InputError(f"{path} is damaged ({error}). Restore it, or choose another --out.") from error
+        before = {key: value for key, value in _WHEN_UNRECORDED.items() if key in now} | before
         changes = [
             f"{key} was {before.get(key)}, is now {now.get(key)}"
             for key in sorted(before | now)
@@ -51,8 +54,9 @@ class RunFolder:
 
     def open(self) -> Path | None:
         """Claim the folder, and return its newest sound checkpoint."""
-        with staged(self.path / "run.json") as partial:
-            partial.write_text(json.dumps(self.recipe, indent=1) + "\n")
+        if not (self.path / "run.json").exists():
+            with staged(self.path / "run.json") as partial:
+                partial.write_text(json.dumps(self.recipe, indent=1) + "\n")
         remove_stages(self.path)
         damaged: list[Path] = []
         for checkpoint in reversed(self._checkpoints()):
@@ -81,6 +85,23 @@ class RunFolder:
 
     def _checkpoints(self) -> list[Path]:
         return sorted(self.path.glob("checkpoints/step-*.ckpt"))
+
+
+def as_started(config: Config, folder: Path) -> Config:
+    """The config without the behaviour that was added since the run in this folder began, so that it resumes."""
+    recorded = _recorded(folder)
+    if recorded is None:
+        return config
+    older: dict[str, Any] = {key: value for key, value in _WHEN_UNRECORDED.items() if key not in recorded}
+    return replace(config, **older)
+
+
+def _recorded(folder: Path) -> dict[str, Any] | None:
+    path = folder / "run.json"
+    try:
+        return dict(_flatten(json.loads(path.read_bytes()))) if path.exists() else None
+    except ValueError as error:
+        raise InputError(f"{path} is damaged ({error}). Restore it, or choose another --out.") from error
 
 
 def load_checkpoint(path: Path) -> dict[str, Any]:

@@ -90,7 +90,7 @@ class Supervisor(Callback):
     def _finish(self) -> None:
         assert self.monitor
         self.monitor.log("validation", self.module.validate())
-        self.module.model.save(self.folder.model)
+        self.module.finished_model().save(self.folder.model)
         self.monitor.close()
 
     def _on_first_rank(self, action: Callable[[], Any]) -> Any:

@@ -1,0 +1,1 @@
+"""How the shipped models are chosen, trained and scored."""
