@@ -37,12 +37,16 @@ class Minutes:
 
 
 def to_minutes(samples: Samples, itinerary: Itinerary | None, *, keep_off_wrist: bool = False) -> Minutes:
-    """Grid one stream. A row counts from the minute in which it ends, so that no minute looks ahead.
+    """Settle one stream's rows and grid them."""
+    epoch_stated = samples.epoch_s is not None
+    return on_grid(settle(samples, itinerary), epoch_stated=epoch_stated, keep_off_wrist=keep_off_wrist)
+
+
+def on_grid(samples: Samples, *, epoch_stated: bool = True, keep_off_wrist: bool = False) -> Minutes:
+    """Grid settled rows. A row counts from the minute in which it ends, so that no minute looks ahead.
 
     A row of n minutes fills n minutes from there, and its counts are shared among them.
     """
-    epoch_stated = samples.epoch_s is not None
-    samples = settle(samples, itinerary)
     epoch_ms = np.rint(np.asarray(samples.epoch_s) * 1000).astype(np.int64)
     first_min = int(samples.time_ms[0] // MS_PER_MINUTE)
     stamp_min = samples.time_ms // MS_PER_MINUTE - first_min
