@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,6 +19,22 @@ def require_unused(folder: Path) -> None:
         or (folder.is_dir() and all(path.match(f"{_STAGE}*") for path in folder.iterdir())),
         f"{folder} already exists and is not empty. Choose another --out, or delete it.",
     )
+
+
+def require_apart(outputs: Mapping[str, str | Path | None], inputs: Sequence[Path]) -> None:
+    """Refuse outputs, given by flag, that would replace an input or each other."""
+    flags: dict[Path, str] = {}
+    for flag, name in outputs.items():
+        if name is not None:
+            path = Path(name).resolve()
+            require(
+                path not in flags, f"{flags.get(path)} and {flag} are both {name}. Give each its own file."
+            )
+            flags[path] = flag
+            require(
+                not path.exists() or not any(file.exists() and path.samefile(file) for file in inputs),
+                f"{name} is one of the files being read. Choose another {flag}.",
+            )
 
 
 @contextmanager

@@ -4,20 +4,13 @@ import json
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from biowavenet.evaluation.comparison import Comparison
+from biowavenet.evaluation.runs import Run
 from biowavenet.evaluation.scores import reference_kind
 from biowavenet.report.drawing import report_style
 from biowavenet.report.findings import REFERENCE_MEANINGS, findings
 from biowavenet.report.sections import sections
-
-TEMPLATES = Environment(
-    loader=PackageLoader("biowavenet.report", "."),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-)
+from biowavenet.report.templates import TEMPLATES
 
 
 def comparison_page(
@@ -45,10 +38,17 @@ def comparison_page(
         meanings=[REFERENCE_MEANINGS[kind] for kind in sorted(rows["reference"].unique())],
         findings=[*findings(comparison, floor_h), *notes],
         sections=exhibits,
-        estimators={run.name: (run.estimator, _options(run.options)) for run in comparison.runs if run.main},
-        modalities={run.modality: run.channels for run in comparison.runs},
         version=version("biowavenet"),
+        **setup(comparison.runs),
     )
+
+
+def setup(runs: Sequence[Run]) -> dict[str, object]:
+    """What a page lists about its estimators and their inputs."""
+    return {
+        "estimators": {run.name: (run.estimator, _options(run.options)) for run in runs if run.main},
+        "modalities": {run.modality: run.channels for run in runs},
+    }
 
 
 def _options(options: Mapping[str, object]) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from biowavenet.config import resolve_config
-from biowavenet.errors import require
+from biowavenet.outputs import require_apart
 from biowavenet.readers import Reading, ReadOptions, read_person
 from biowavenet.recording.recording import MINUTES_PER_DAY, Recording
 from biowavenet.recording.table import format_times, require_table_path, to_frame, write_minute_table
@@ -39,17 +39,14 @@ def convert(
     out = Path(out)
     require_table_path(out)
     reading = read_person(files, resolve_config("convert", config), person=person)
-    require(
-        not (out.exists() and any(Path(file).exists() and out.samefile(file) for file in reading.formats)),
-        f"{out} is one of the files being read. Choose another --out.",
-    )
+    require_apart({"--out": out}, [Path(file) for file in reading.formats])
     write_minute_table(reading.recording, out)
     logger.info("\n".join([*describe(reading), f"Wrote {out}"]))
     return out
 
 
 def read(
-    *files: str | Path,
+    *files: str | Path | pd.DataFrame,
     person: str | None = None,
     config: ReadOptions | str | Path | None = None,
     **options: Any,
@@ -71,7 +68,8 @@ def describe(reading: Reading) -> list[str]:
     """Format, span, zone, channels and coverage, then what was assumed or dropped."""
     recording = reading.recording
     formats = [
-        name if n == 1 else f"{name} ({n} files)" for name, n in Counter(reading.formats.values()).items()
+        name if n == 1 else f"{name} ({n} files, as one person's)"
+        for name, n in Counter(reading.formats.values()).items()
     ]
     first, last = format_times(recording, np.array([0, len(recording) - 1]))
     lines = [

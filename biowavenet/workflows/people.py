@@ -5,15 +5,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet
 from tqdm import tqdm
 
 from biowavenet.errors import InputError, require
+from biowavenet.outputs import require_apart
 from biowavenet.readers import Reading, ReadOptions, read_people
 from biowavenet.readers.columns import match_columns
 from biowavenet.readers.files import is_one_export, on_disk
 from biowavenet.readers.formats import reporting_damage
-from biowavenet.readers.people import Source
-from biowavenet.readers.sheet import find_sheet
+from biowavenet.readers.people import Source, name_of
+from biowavenet.readers.sheet import has_header
 from biowavenet.recording import CHANNELS, Recording
 from biowavenet.recording.identity import require_each_once
 from biowavenet.recording.table import require_table_path, write_table
@@ -39,7 +41,8 @@ class People:
     """The people in a verb's `FILE...` arguments, read one at a time.
 
     Files and DataFrames given together are one person's, unless a table names several. Folders, manifests
-    and public studies are cohorts, as for `prepare`, except for a folder that is one vendor's export.
+    and public studies are cohorts, as for `prepare`, except for a folder that is one vendor's export
+    or has the name of `person`.
 
     Args:
         files: Paths or DataFrames.
@@ -69,21 +72,26 @@ class People:
         self._person, self._parts = person, list[Part]()
 
         paths = [Path(item).expanduser() for item in files if not isinstance(item, pd.DataFrame)]
-        if any(_is_cohort(path, options) for path in paths):
+        listed = any(_is_cohort(path, options, person) for path in paths)
+        if listed:
             require(len(paths) == len(files), "Give either DataFrames or a cohort's folders, not both.")
             self._parts = [part for part in discover(paths, options) if not all(map(_is_result, part.files))]
-        inputs = [*all_files([path for path in paths if not self._parts or not path.is_dir()])]
-        inputs += [file for part in self._parts for file in part.files]
-        inputs += [Path(item) for item in also_in if isinstance(item, str | Path)]
-        _require_apart({"--out": out, **(also_out or {})}, inputs)
+        outputs = {"--out": out, **(also_out or {})}
+        require_apart(outputs, [*paths, *(Path(item) for item in also_in if isinstance(item, str | Path))])
+        # Within a folder that is being read, only an earlier result may be replaced.
+        require_apart(
+            {flag: name for flag, name in outputs.items() if name and not _is_result(Path(name))},
+            [*all_files(paths), *(file for part in self._parts for file in part.files)],
+        )
 
-        if self._parts:
+        if listed:
             # Most parts are named after their person, and then nobody else's files need be read.
             named = [part for part in self._parts if part.name == f"{part.source}/{person}"]
             self._parts = named or self._parts
         else:
-            self.readings = _read_together(files, options, person)
-        self.cohort = person is None and (bool(self._parts) or len(self.readings) > 1)
+            readings = _read_together(files, options, person)
+            self.readings = [each for each in readings if person in (None, each.recording.person)]
+        self.cohort = person is None and (listed or len(self.readings) > 1)
         """Whether results get a `person` column, and one person's failure spares the others."""
 
     def __iter__(self) -> Iterator[Recording]:
@@ -120,7 +128,8 @@ class People:
             except InputError as error:
                 if not self.cohort:
                     raise
-                self.failures.append(f"{recording.person}: {error}")
+                name = f"{recording.person}: "
+                self.failures.append(name + str(error).removeprefix(name))
         require(tables, "\n".join(["Nobody has a result.", *self.failures]))
         return self.join(tables)
 
@@ -144,11 +153,13 @@ class People:
         return table
 
 
-def _is_cohort(path: Path, options: ReadOptions) -> bool:
+def _is_cohort(path: Path, options: ReadOptions, person: str | None) -> bool:
+    if path.is_dir():
+        return not (is_one_export(path) or (name_of(path) == person and not any(path.glob("[Mm]anifest.*"))))
     if path.is_file():
         return manifest.parts(path, options) is not None
     study, equals, _ = str(path).partition("=")
-    return not is_one_export(path) if path.is_dir() else bool(equals and study in STUDIES)
+    return bool(equals and study in STUDIES)
 
 
 def _read_together(files: Sequence[Source], options: ReadOptions, person: str | None) -> list[Reading]:
@@ -165,25 +176,12 @@ def _is_result(path: Path) -> bool:
     def is_header(cells: list[str]) -> bool:
         return bool(RESULT_COLUMNS & set(cells)) and not match_columns(cells, CHANNELS, {})
 
-    if path.suffix.lower() not in (".csv", ".parquet"):
-        return False
     try:
         with reporting_damage(str(path)):
-            return find_sheet(on_disk(path), is_header, title_lines=1) is not None
+            if path.suffix.lower() == ".parquet":
+                return is_header(pyarrow.parquet.read_schema(path).names)
+            if path.suffix.lower() == ".csv":
+                return has_header(on_disk(path), is_header)
     except InputError:
         return False  # Reading it as a recording reports the fault.
-
-
-def _require_apart(outputs: Mapping[str, str | Path | None], inputs: Sequence[Path]) -> None:
-    flags: dict[Path, str] = {}
-    for flag, name in outputs.items():
-        if name is not None:
-            path = Path(name).resolve()
-            require(
-                path not in flags, f"{flags.get(path)} and {flag} are both {name}. Give each its own file."
-            )
-            flags[path] = flag
-            require(
-                not path.exists() or not any(file.exists() and path.samefile(file) for file in inputs),
-                f"{name} is one of the files being read. Choose another {flag}.",
-            )
+    return path.suffix.lower() == ".html"
