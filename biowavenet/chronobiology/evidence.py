@@ -37,10 +37,8 @@ def refuse(rows: pd.DataFrame, bad: ArrayLike, problem: str) -> None:
     """Raise `InputError` at the first bad label row, if there is one."""
     if np.any(bad):
         row = rows.iloc[int(np.argmax(bad))]
-        raise InputError(
-            f"Labels, line {row['line']} ({row['person']!r}, {row['kind']}, {row['time']:%Y-%m-%d %H:%M}): "
-            + problem
-        )
+        when = "" if pd.isna(row["time"]) else f", {row['time']:%Y-%m-%d %H:%M}"
+        raise InputError(f"Labels, line {row['line']} ({row['person']!r}, {row['kind']}{when}): {problem}")
 
 
 def check_values(rows: pd.DataFrame) -> None:
@@ -72,7 +70,7 @@ def read_points(
     recording: Recording, rows: pd.DataFrame, *, threshold_pg_ml: float, max_gap_min: float
 ) -> tuple[Points, Points]:
     """One person's dense phase and markers. A phase row with no neighbour within the gap is a marker."""
-    minute, value = _elapsed_min(recording, rows), rows["value"].to_numpy(np.float64)
+    minute, value = label_minutes(recording, rows), rows["value"].to_numpy(np.float64)
     series = _series(rows, minute, "phase")
     _check_rotation(rows.iloc[series], minute[series], value[series])
     gaps_min = np.diff(minute[series], prepend=-np.inf, append=np.inf)
@@ -98,7 +96,7 @@ def _points(minute: NDArray[np.float64], phase_rad: NDArray[np.float64], row: ND
     return Points(minute, np.unwrap(phase_rad - minute * RAD_PER_MIN), row.astype(np.int64))
 
 
-def _elapsed_min(recording: Recording, rows: pd.DataFrame) -> NDArray[np.float64]:
+def label_minutes(recording: Recording, rows: pd.DataFrame) -> NDArray[np.float64]:
     """Minutes after the start: by UTC where both sides know their offset, else by the local clock."""
     written_min = (rows["time"].to_numpy() - recording.start) / np.timedelta64(1, "m")
     clock_min = np.arange(len(recording)) + recording.utc_offset_min

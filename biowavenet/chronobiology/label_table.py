@@ -37,6 +37,11 @@ def join_labels(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
     return labels.assign(end=pd.NaT, **absent, line=labels.index + 2)
 
 
+def person_labels(values: pd.DataFrame) -> pd.DataFrame:
+    """Label rows without a time, from a table with a row for each person and a column for each kind."""
+    return values.astype(float).rename_axis("person").reset_index().melt("person", var_name="kind").dropna()
+
+
 def write_labels(labels: pd.DataFrame, path: Path) -> pd.DataFrame:
     """Write these labels as CSV or Parquet, whole or not at all, and return the table as written."""
     require_table_path(path)

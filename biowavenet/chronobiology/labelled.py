@@ -1,7 +1,7 @@
 """A recording with its reference phase: what every estimator trains on and is scored against."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,30 @@ Reference = Literal["measured", "measured proxy", "model-derived", "simulated", 
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Labelled:
-    """Times are minutes after the start of the recording; an estimate at minute m may use rows before m."""
+class Member:
+    """Someone in a cohort, whatever the task: all that folds and the rules against leaks need to know."""
 
     recording: Recording
     group: str
     """The label file's group where it gives one, else the recording's."""
+
+    @property
+    def stratum(self) -> str:
+        """Folds are made as alike in this as the groups allow."""
+        return ""
+
+    def identity_hashes(self) -> set[str]:
+        """The recording's, and one for the group that the labels put it in."""
+        return identity_hashes(self.recording) | {name_hash(f"labelled group:{self.group}")}
+
+
+Person = TypeVar("Person", bound=Member)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Labelled(Member):
+    """Times are minutes after the start of the recording; an estimate at minute m may use rows before m."""
+
     reference: Reference
     schedule: str
     """The schedule type by which errors are broken down; empty where unknown."""
@@ -29,6 +47,6 @@ class Labelled:
     scored_phase_rad: NDArray[np.float64]
     """The reference at `scored_min`. A marker has one entry, carried back to when it is predicted."""
 
-    def identity_hashes(self) -> set[str]:
-        """The recording's, and one for the group that the labels put it in."""
-        return identity_hashes(self.recording) | {name_hash(f"labelled group:{self.group}")}
+    @property
+    def stratum(self) -> str:
+        return self.schedule

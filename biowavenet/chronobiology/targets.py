@@ -127,7 +127,7 @@ def _phase_rows(labels: pd.DataFrame) -> pd.DataFrame:
     return rows
 
 
-def _stated(rows: pd.DataFrame, column: str) -> str:
+def stated(rows: pd.DataFrame, column: str) -> str:
     """The one value that a person's rows give in a column, or an empty string."""
     given = rows[rows[column] != ""]
     first = given[column].iloc[0] if len(given) else ""
@@ -138,8 +138,8 @@ def _stated(rows: pd.DataFrame, column: str) -> str:
 def _attach_person(
     recordings: list[Recording], rows: pd.DataFrame, config: TargetConfig
 ) -> dict[Recording, Labelled]:
-    reference = _stated(rows, "reference") or ("unstated" if (rows["kind"] == "phase").any() else "measured")
-    usable = [_usable(recording) for recording in recordings]
+    reference = stated(rows, "reference") or ("unstated" if (rows["kind"] == "phase").any() else "measured")
+    usable = [usable_rows(recording) for recording in recordings]
     ends_min = [_end_min(mask) for mask in usable]
     dense, markers = zip(
         *(
@@ -177,9 +177,9 @@ def _attach_person(
         scored_min = np.array([m for m in sorted(scored) if first_usable_min < m], np.int64)
         attached[recording] = Labelled(
             recording=recording,
-            group=_stated(rows, "group") or recording.group,
+            group=stated(rows, "group") or recording.group,
             reference=reference,  # type: ignore[arg-type]  # _phase_rows checked it
-            schedule=_stated(rows, "schedule"),
+            schedule=stated(rows, "schedule"),
             phase_rad=_phase(offset_rad, np.arange(1, len(recording) + 1)).astype(np.float32),
             scored_min=scored_min,
             scored_phase_rad=_phase(np.array([scored[m] for m in scored_min]), scored_min),
@@ -191,7 +191,7 @@ def _phase(offset_rad: NDArray[np.float64], elapsed_min: NDArray[np.int64]) -> N
     return (offset_rad + elapsed_min * RAD_PER_MIN) % (2 * math.pi)
 
 
-def _usable(recording: Recording) -> NDArray[np.bool_]:
+def usable_rows(recording: Recording) -> NDArray[np.bool_]:
     """Worn rows with some input measured in the last 5 minutes, since many sensors report no more often."""
     measured = np.isfinite(recording.matrix(INPUT_CHANNELS)).any(axis=1)
     return recording.worn & (np.convolve(measured, np.ones(MINUTES_PER_EPOCH))[: len(recording)] > 0)

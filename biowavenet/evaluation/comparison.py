@@ -20,18 +20,6 @@ from biowavenet.evaluation.scores import (
 )
 from biowavenet.evaluation.sweep import Cell
 
-TABLES = (
-    "results",
-    "sweep",
-    "paired",
-    "people",
-    "folds",
-    "fold_scores",
-    "day_night",
-    "by_schedule",
-    "by_history",
-)
-
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Comparison:
@@ -55,8 +43,7 @@ class Comparison:
     def estimates(self) -> dict[str, NDArray[np.float32]]:
         """Each run's phase for `rows`, by its label."""
         return {
-            label: np.concatenate([cell.estimate_rad for cell in cells])
-            for label, cells in self.cells.items()
+            label: np.concatenate([cell.estimate for cell in cells]) for label, cells in self.cells.items()
         }
 
     @property
@@ -107,7 +94,7 @@ class Comparison:
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
-        """The `TABLES`, each of which is saved as a CSV file. Each score names its reference."""
+        """Each of these is saved as a CSV file. Each score names its reference."""
         rows, main = self.rows, self.main_estimates
         people = pd.concat({name: self.errors[name] for name in main}, names=["estimator"]).reset_index()
         scores = {
@@ -121,17 +108,4 @@ class Comparison:
             "results": self.results,
         }
         reference = reference_kind(rows)
-        return {"folds": self._membership()} | {
-            name: table.assign(reference=reference) for name, table in scores.items()
-        }
-
-    def _membership(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            [
-                (number, role, person.recording.person, person.group)
-                for number, fold in enumerate(self.folds, 1)
-                for role, side in fold._asdict().items()
-                for person in side
-            ],
-            columns=["fold", "role", "person", "group"],
-        ).drop_duplicates()
+        return {name: table.assign(reference=reference) for name, table in scores.items()}

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from biowavenet.evaluation.folds import Fold
-from biowavenet.evaluation.registry import estimator_class, make_estimator
+from biowavenet.evaluation.registry import estimator_class
 from biowavenet.evaluation.runs import Run
 
 
@@ -32,14 +32,14 @@ def run_digest(run: Run, out: Path) -> str:
     """The hash of a run's inputs, its options, the files that they name and its class's source files."""
     sources = [
         Path(file)
-        for cls in estimator_class(run.estimator).__mro__
+        for cls in estimator_class(run.estimator, run.family).__mro__
         if (file := getattr(modules.get(cls.__module__), "__file__", None))
     ]
     # An option such as `preprocessing: study` may spell the output folder, which changes as it runs.
     named = [path for path in _paths(run.options) if not out.resolve().is_relative_to(path.resolve())]
     files = [file for path in sources + named for file in (path, *sorted(path.rglob("*"))) if file.is_file()]
     # An option may name a preset, whose values show only in the configs that the estimator builds from it.
-    held = getattr(make_estimator(run.estimator, run.options), "__dict__", {})
+    held = getattr(run.build(), "__dict__", {})
     configs = {name: value for name, value in held.items() if is_dataclass(value)}
     settings = [version("biowavenet"), run.estimator, run.options, configs, run.channels]
     return digest([settings, [_content(file) for file in files]])
@@ -51,6 +51,10 @@ def _paths(value: Any) -> Iterator[Path]:
             yield from _paths(item)
     elif isinstance(value, str | Path) and os.path.exists(value):  # noqa: PTH110 (any text may come here)
         yield Path(value)
+    elif isinstance(value, str | Path) and Path(value).parent == Path("shipped"):
+        from biowavenet.model.files import find_model  # a comparison of baselines loads no torch
+
+        yield find_model(value)
 
 
 def _content(file: Path) -> str:

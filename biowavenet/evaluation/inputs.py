@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from biowavenet.chronobiology.labelled import Labelled
+from biowavenet.chronobiology.labelled import Labelled, Member, Person
 from biowavenet.errors import require
-from biowavenet.recording import INPUT_CHANNELS
+from biowavenet.recording import INPUT_CHANNELS, Recording
 
 SENSORS = {
     "light": ("light_lux",),
@@ -27,9 +27,9 @@ STUDY_MODALITIES = {
 EVERY_CHANNEL = "all"
 
 
-def usable_channels(people: Sequence[Labelled]) -> tuple[str, ...]:
+def usable_channels(people: Sequence[Member]) -> tuple[str, ...]:
     """The input channels that someone has measured, less skin temperature where it is the reference."""
-    proxy = any(person.reference == "measured proxy" for person in people)
+    proxy = any(isinstance(person, Labelled) and person.reference == "measured proxy" for person in people)
     return tuple(
         name
         for name in INPUT_CHANNELS
@@ -64,7 +64,12 @@ def modality_channels(modality: str, usable: Sequence[str]) -> tuple[str, ...]:
     return tuple(name for name in usable if name in wanted)
 
 
-def restrict(people: Sequence[Labelled], channels: Collection[str] | None = None) -> list[Labelled]:
+def without_hindsight(recording: Recording) -> Recording:
+    """A test person's recording, without the wear flags that only later data could give."""
+    return replace(recording, worn=np.ones_like(recording.worn))
+
+
+def restrict(people: Sequence[Person], channels: Collection[str] | None = None) -> list[Person]:
     """The same people with only these channels; by default, with the usable ones."""
     kept = usable_channels(people) if channels is None else channels
     return [

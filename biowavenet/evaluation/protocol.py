@@ -6,7 +6,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from biowavenet.chronobiology.labelled import Labelled
+from biowavenet.chronobiology.annotated import Annotated, Question
+from biowavenet.chronobiology.labelled import Labelled, Member
 from biowavenet.recording import Recording
 
 
@@ -25,3 +26,19 @@ class Estimator(Protocol):
         self, recordings: Sequence[Recording], elapsed_min: Sequence[NDArray[np.int64]]
     ) -> list[NDArray[np.float64]]:
         """The phase in radians at each recording's given minutes (multiples of 5), from earlier rows only."""
+
+
+class LabelEstimator(Protocol):
+    """A detector of one condition. Its options, its channels and `require_unseen` are as for `Estimator`."""
+
+    def fit(self, people: Sequence[Annotated]) -> None:
+        """Learn from the `targets` of the training people. Any tuning splits these people by group."""
+
+    def predict(self, questions: Sequence[Question]) -> list[NDArray[np.float64]]:
+        """A finite score for each span, higher for the condition, from rows before the span's end only."""
+
+
+def require_unseen(estimator: object, people: Sequence[Member]) -> None:
+    """Let an estimator that was trained elsewhere refuse to be scored on these people."""
+    if hasattr(estimator, "require_unseen"):
+        estimator.require_unseen(people)

@@ -13,16 +13,17 @@ from typing import Any
 
 from biowavenet.config import build
 from biowavenet.errors import InputError, require
-from biowavenet.evaluation.protocol import Estimator
 
 ENTRY_POINT_GROUP = "biowavenet.estimators"
+"""The estimators of phase. Those of another family of tasks are in this group plus `.label`, `.hrv` and so on."""
+PHASE = "phase"
 
 
-def estimator_class(name: str) -> type[Estimator]:
+def estimator_class(name: str, family: str = PHASE) -> type:
     """The class behind an entry point's name, `module:Class` or `file.py:Class`."""
     place, _, attribute = name.rpartition(":")
     if not place:
-        installed = _installed()
+        installed = _installed(family)
         require(
             name in installed.names,
             f"There is no estimator {name!r}. Choose from {', '.join(sorted(installed.names))}, "
@@ -44,9 +45,9 @@ def estimator_class(name: str) -> type[Estimator]:
     return cls
 
 
-def make_estimator(name: str, options: Mapping[str, Any] | None = None) -> Estimator:
+def make_estimator(name: str, options: Mapping[str, Any] | None = None, family: str = PHASE) -> Any:
     """An unfitted estimator, its options checked against the signature of its class."""
-    cls = estimator_class(name)
+    cls = estimator_class(name, family)
     try:
         return build(cls, deepcopy(options or {}))  # the parser converts nested values in place
     except InputError as error:
@@ -54,8 +55,8 @@ def make_estimator(name: str, options: Mapping[str, Any] | None = None) -> Estim
 
 
 @cache
-def _installed() -> EntryPoints:
-    return entry_points(group=ENTRY_POINT_GROUP)
+def _installed(family: str) -> EntryPoints:
+    return entry_points(group=ENTRY_POINT_GROUP if family == PHASE else f"{ENTRY_POINT_GROUP}.{family}")
 
 
 def _import_file(path: Path) -> ModuleType:

@@ -10,7 +10,7 @@ from typing import Any
 from biowavenet.config import build
 from biowavenet.errors import InputError, require
 from biowavenet.evaluation.inputs import lacking, modality_channels
-from biowavenet.evaluation.registry import estimator_class, make_estimator
+from biowavenet.evaluation.registry import PHASE, estimator_class, make_estimator
 
 WINDOW_OPTION = "window_min"
 
@@ -45,6 +45,12 @@ class Run:
     window_min: int | None
     main: bool
     """The one run of its entry that stands in `results.csv`."""
+    family: str = PHASE
+    """The family of tasks among whose estimators `estimator` is found."""
+
+    def build(self) -> Any:
+        """Its estimator, unfitted."""
+        return make_estimator(self.estimator, self.options, self.family)
 
     @property
     def label(self) -> str:
@@ -65,7 +71,7 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
 
 
 def plan_runs(
-    entries: Mapping[str, Mapping[str, Any]], modality: str, usable: Sequence[str]
+    entries: Mapping[str, Mapping[str, Any]], modality: str, usable: Sequence[str], family: str = PHASE
 ) -> tuple[list[Run], dict[str, list[str]]]:
     """The runs, and the modalities that are skipped with what the data lacks for each.
 
@@ -75,7 +81,7 @@ def plan_runs(
     skipped: dict[str, list[str]] = {}
     for name, values in entries.items():
         try:
-            for run in _entry_runs(name, values, modality, usable):
+            for run in _entry_runs(name, values, modality, usable, family):
                 if missing := lacking(run.modality, usable):
                     require(
                         not run.main,
@@ -84,17 +90,19 @@ def plan_runs(
                     )
                     skipped[run.modality] = missing
                 else:
-                    make_estimator(run.estimator, run.options)
+                    run.build()
                     runs.append(run)
         except InputError as error:
             raise InputError(f"estimators.{name}: {error}") from error
     return runs, dict(sorted(skipped.items()))
 
 
-def _entry_runs(name: str, values: Mapping[str, Any], modality: str, usable: Sequence[str]) -> list[Run]:
+def _entry_runs(
+    name: str, values: Mapping[str, Any], modality: str, usable: Sequence[str], family: str
+) -> list[Run]:
     options = {"estimator": name, "modality": modality, **deepcopy(values)}
     entry = build(Entry, {key: options.pop(key) for key in Entry.__annotations__ if key in options})
-    window = inspect.signature(estimator_class(entry.estimator)).parameters.get(WINDOW_OPTION)
+    window = inspect.signature(estimator_class(entry.estimator, family)).parameters.get(WINDOW_OPTION)
     require(
         window or not any(grid.windows_min for grid in entry.sweep),
         f"{entry.estimator} has no option {WINDOW_OPTION}. Remove windows_min from its sweep.",
@@ -113,6 +121,7 @@ def _entry_runs(name: str, values: Mapping[str, Any], modality: str, usable: Seq
             channels=modality_channels(inputs, usable),
             window_min=window_min,
             main=(inputs, window_min) == points[0],
+            family=family,
         )
         for inputs, window_min in dict.fromkeys(points)
     ]

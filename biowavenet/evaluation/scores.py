@@ -1,7 +1,6 @@
 """From estimates to each person's error to the results table. People weigh equally, however long recorded."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from biowavenet.chronobiology.labelled import Labelled
 from biowavenet.chronobiology.phase import error_hours
 from biowavenet.errors import require
-from biowavenet.evaluation.inputs import restrict
-from biowavenet.evaluation.protocol import Estimator
+from biowavenet.evaluation.inputs import restrict, without_hindsight
+from biowavenet.evaluation.protocol import Estimator, require_unseen
 from biowavenet.evaluation.statistics import bootstrap_mean
 
 PAIRED_COLUMNS = ["estimator", "against", "difference_h", "ci_low_h", "ci_high_h", "ratio", "people_better"]
@@ -45,9 +44,8 @@ def estimate(estimator: Estimator, people: Sequence[Labelled]) -> NDArray[np.flo
     scored = [person for person in restrict(people) if len(person.scored_min)]
     if not scored:
         return np.empty(0)
-    if hasattr(estimator, "require_unseen"):
-        estimator.require_unseen(people)
-    recordings = [replace(person.recording, worn=np.ones_like(person.recording.worn)) for person in scored]
+    require_unseen(estimator, people)
+    recordings = [without_hindsight(person.recording) for person in scored]
     phases_rad = estimator.predict(recordings, [person.scored_min for person in scored])
     name = f"{type(estimator).__name__}.predict"
     require(len(phases_rad) == len(scored), f"{name} must return a list with one array for each recording.")

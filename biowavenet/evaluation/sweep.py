@@ -2,12 +2,14 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
+import pandas as pd
 from joblib import Parallel, cpu_count, delayed, parallel_config
 from numpy.typing import NDArray
 from tqdm import tqdm
@@ -16,25 +18,63 @@ from biowavenet.errors import InputError
 from biowavenet.evaluation.fingerprints import digest, fold_digests, run_digest
 from biowavenet.evaluation.folds import Fold
 from biowavenet.evaluation.inputs import restrict
-from biowavenet.evaluation.registry import make_estimator
 from biowavenet.evaluation.runs import Run
-from biowavenet.evaluation.scores import estimate
 from biowavenet.outputs import staged
 
 logger = logging.getLogger(__name__)
+
+Estimate = Callable[[Any, Sequence[Any]], NDArray[np.floating]]
+"""Asks a fitted estimator about test people, and returns one row for each thing that is scored."""
 
 
 @dataclass(frozen=True)
 class Cell:
     """What one run gave on one fold."""
 
-    estimate_rad: NDArray[np.float32]
+    estimate: NDArray[np.float32]
     seconds: float
     chosen: str
     """The estimator's `chosen` attribute as text: what its tuning selected, if it has any."""
 
 
-def run_sweep(runs: Sequence[Run], folds: Sequence[Fold], folder: Path, jobs: int) -> dict[str, list[Cell]]:
+@dataclass(frozen=True, kw_only=True)
+class Sweep:
+    """Every run on every fold, with the words that a report needs."""
+
+    folds: Sequence[Fold]
+    runs: Sequence[Run]
+    cells: Mapping[str, Sequence[Cell]]
+    """By the run's label, one for each fold."""
+    title: str
+    split: str
+    """How people were divided."""
+    notes: Sequence[str]
+
+    @property
+    def tested(self) -> list[Any]:
+        """Each fold's test people in turn."""
+        return [person for fold in self.folds for person in fold.test]
+
+    @property
+    def estimates(self) -> dict[str, NDArray[np.float32]]:
+        """Each run's estimates for `tested`, by its label."""
+        return {
+            label: np.concatenate([cell.estimate for cell in cells]) for label, cells in self.cells.items()
+        }
+
+    @property
+    def fits(self) -> pd.DataFrame:
+        """What each fit cost, and what its tuning chose."""
+        return pd.DataFrame(
+            {"run": label, "fold": fold, "seconds": cell.seconds, "chosen": cell.chosen}
+            for label, cells in self.cells.items()
+            for fold, cell in enumerate(cells, 1)
+        )
+
+
+def run_sweep(
+    runs: Sequence[Run], folds: Sequence[Fold], estimate: Estimate, folder: Path, jobs: int
+) -> dict[str, list[Cell]]:
     """Each run's cells by its label, from `folder` where an identical one has finished before."""
     fold_keys = fold_digests(folds)
     paths: dict[str, list[Path]] = {}
@@ -49,7 +89,11 @@ def run_sweep(runs: Sequence[Run], folds: Sequence[Fold], folder: Path, jobs: in
     jobs = max(min(jobs, len(pending)), 1)
     finished = Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)(
         delayed(_run_cell)(
-            run, Fold(*(restrict(side, run.channels) for side in fold)), path, max(cpu_count() // jobs, 1)
+            run,
+            Fold(*(restrict(side, run.channels) for side in fold)),
+            estimate,
+            path,
+            max(cpu_count() // jobs, 1),
         )
         for path, (run, fold) in pending.items()
     )
@@ -60,25 +104,25 @@ def run_sweep(runs: Sequence[Run], folds: Sequence[Fold], folder: Path, jobs: in
     return {label: [_read(path) for path in files] for label, files in paths.items()}
 
 
-def _run_cell(run: Run, fold: Fold, path: Path, threads: int) -> str:
-    estimator = make_estimator(run.estimator, run.options)
+def _run_cell(run: Run, fold: Fold, estimate: Estimate, path: Path, threads: int) -> str:
+    estimator = run.build()
     start_s = time.perf_counter()
     try:
         with parallel_config(backend="threading", n_jobs=threads):
             estimator.fit(fold.train)
-            estimate_rad = estimate(estimator, fold.test)
+            estimates = estimate(estimator, fold.test)
     except InputError as error:
         raise InputError(f"{run.label}: {error}") from error
     seconds, chosen = time.perf_counter() - start_s, str(getattr(estimator, "chosen", ""))
     with staged(path) as file:
-        wrapped_rad = (estimate_rad % (2 * np.pi)).astype(np.float32)
-        np.savez(file, estimate_rad=wrapped_rad, seconds=seconds, chosen=chosen)
+        np.savez(file, estimate=estimates.astype(np.float32), seconds=seconds, chosen=chosen)
     return run.label
 
 
 def _read(path: Path) -> Cell:
     with path.open("rb") as stream, np.load(stream) as saved:
-        return Cell(saved["estimate_rad"], float(saved["seconds"]), str(saved["chosen"]))
+        estimates, seconds, chosen = saved.values()
+    return Cell(estimates, float(seconds), str(chosen))
 
 
 def _load(path: Path) -> Cell | None:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from biowavenet.chronobiology.evidence import PHASE_KINDS
 from biowavenet.chronobiology.melatonin import MAX_SAMPLE_GAP_MIN
 from biowavenet.errors import InputError, require
 from biowavenet.readers.assays import read_assays
@@ -45,15 +46,16 @@ def read_labels(
             could lie on either side of it is refused.
 
     Returns:
-        `person`, `time` (the clock as written), `utc_offset_min` (NaN where none is written), `kind` (lower
-        case), `value` (NaN where empty), `end` (NaT where empty, and on the clock of `time`), `group`,
-        `reference` and `schedule` (empty where absent), and `line`, the row's place in the file.
+        `person`, `time` (the clock as written; NaT for a fact about the person), `utc_offset_min` (NaN where
+        none is written), `kind` (lower case), `value` (NaN where empty), `end` (NaT where empty, and on the
+        clock of `time`), `group`, `reference` and `schedule` (empty where absent), and `line`, the row's
+        place in the file.
     """
     name = "the label table" if isinstance(labels, pd.DataFrame) else str(labels)
 
     def is_header(cells: list[str]) -> bool:
         found = set(match_columns(cells, _WANTED, options.columns))
-        return {"person", "kind"} <= found and bool({"time", "date"} & found)
+        return {"person", "kind"} <= found and bool({"time", "date", "value"} & found)
 
     with reporting_damage(name):
         if isinstance(labels, pd.DataFrame):
@@ -71,6 +73,9 @@ def read_labels(
 def _typed(sheet: Sheet, options: ReadOptions, threshold_pg_ml: float | None) -> pd.DataFrame:
     found = match_columns(sheet.header, _WANTED, options.columns)
     require_distinct(sheet.file, sheet.header, found, options.columns)
+    if not {"time", "date"} & set(found):
+        found["time"], empty = len(sheet.header), pa.nulls(len(sheet), pa.string())
+        sheet = replace(sheet, header=[*sheet.header, "time"], columns=[*sheet.columns, empty])
     time, date = (found["time"], found.get("date")) if "time" in found else (found["date"], None)
     sheet = _labelled_rows(sheet, found, time)
     require(len(sheet), f"{sheet.file} holds no labels. Add a row such as P01,2024-03-05 21:30,dlmo.")
@@ -78,9 +83,7 @@ def _typed(sheet: Sheet, options: ReadOptions, threshold_pg_ml: float | None) ->
         sheet.refuse(~sheet.filled([found[name]]), found[name], f"gives no {name}. Fill it in on every row.")
     kind = _kinds(sheet.text(found["kind"]))
 
-    stamps = read_stamps(sheet, time, date, options.date_order)
-    advice = UNREADABLE if date is None else "and its date are not a time. Write 2024-03-05 and 22:30."
-    sheet.refuse(np.isnan(stamps.time_ms), time, advice)
+    stamps = _stamps(sheet, time, date, options)
     sheet.refuse(
         stamps.dated_only & kind.isin(_MARKERS).to_numpy(),
         time,
@@ -111,6 +114,25 @@ def _typed(sheet: Sheet, options: ReadOptions, threshold_pg_ml: float | None) ->
         },
         copy=False,
     )
+
+
+def _stamps(sheet: Sheet, time: int, date: int | None, options: ReadOptions) -> Stamps:
+    """NaN for a row that holds for the whole person. A date with no time beside it is taken as midnight."""
+    time_ms, offset_min = np.full((2, len(sheet)), np.nan)
+    dated_only, order = np.zeros(len(sheet), bool), options.date_order
+    timed = ~sheet.missing(time)
+    parts = [(timed, time, date)]
+    if date is not None:
+        parts.append((~timed & ~sheet.missing(date), date, None))
+    for rows, column, beside in parts:
+        if rows.any():
+            part = sheet.take(rows)
+            stamps = read_stamps(part, column, beside, order)
+            advice = "and its date are not a time. Write 2024-03-05 and 22:30."
+            part.refuse(np.isnan(stamps.time_ms), column, UNREADABLE if beside is None else advice)
+            time_ms[rows], offset_min[rows] = stamps.time_ms, stamps.offset_min
+            dated_only[rows], order = stamps.dated_only, stamps.order
+    return Stamps(time_ms=time_ms, offset_min=offset_min, dated_only=dated_only, order=order)
 
 
 def _values(
@@ -151,7 +173,10 @@ def _labelled_rows(sheet: Sheet, found: dict[str, int], time: int) -> Sheet:
     sheet = sheet.take(sheet.filled(at for at in found.values() if at > 0) & ~repeated)
     untimed = sheet.missing(time)
     if untimed.any() and "value" in found:
-        sheet.refuse(untimed & ~sheet.missing(found["value"]), time, "leaves a value without a time. Add it.")
+        valued = ~sheet.missing(found["value"])
+        about_phase = _kinds(sheet.text(found["kind"])).isin(PHASE_KINDS).to_numpy()
+        sheet.refuse(untimed & valued & about_phase, time, "leaves a value without a time. Add it.")
+        untimed = untimed & ~valued
     if untimed.any():
         logger.warning(
             "%s: left out %d labels without a time, first line %d.",
@@ -174,6 +199,7 @@ def _end_ms(sheet: Sheet, column: int, starts: Stamps, options: ReadOptions) -> 
     given = ~sheet.missing(column)
     end_ms = np.full(len(sheet), np.nan)
     if given.any():
+        sheet.refuse(given & np.isnan(starts.time_ms), column, "ends a row that has no time. Add its start.")
         ends = read_stamps(sheet.take(given), column, None, starts.order)
         end_ms[given] = ends.time_ms + np.nan_to_num(starts.offset_min[given] - ends.offset_min) * 60_000
         sheet.refuse(given & np.isnan(end_ms), column, UNREADABLE)

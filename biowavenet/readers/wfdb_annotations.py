@@ -58,13 +58,24 @@ def read(export: Export, options: ReadOptions) -> Iterator[Samples]:
 
 
 def annotation_samples(content: bytes) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The sample number and code of each annotation.
+    """The sample number and code of each annotation."""
+    samples, codes = np.array(_decode(content)[0], np.int64).reshape(-1, 2).T
+    return samples, codes
+
+
+def annotation_texts(content: bytes) -> list[tuple[int, str]]:
+    """The sample number and text of each annotation that has one, such as `(AFIB` where that rhythm begins."""
+    return _decode(content)[1]
+
+
+def _decode(content: bytes) -> tuple[list[tuple[int, int]], list[tuple[int, str]]]:
+    """The annotations' codes and their texts, each with its sample number.
 
     A 16-bit word holds a code in its top 6 bits and the samples since the last annotation in the other 10.
     Codes from 59 up are no annotations: they carry a long step, a text or an attribute.
     """
     words = np.frombuffer(content, "<u2", len(content) // 2).tolist()
-    found, sample, at = [], 0, 0
+    found, texts, sample, at = [], [], 0, 0
     while at < len(words) and words[at]:
         code, low = divmod(words[at], 1024)
         at += 1
@@ -76,6 +87,6 @@ def annotation_samples(content: bytes) -> tuple[NDArray[np.int64], NDArray[np.in
             sample += step - (step >> 31 << 32)
             at += 2
         elif code == _AUX:
+            texts.append((sample, content[2 * at : 2 * at + low].decode("latin-1").rstrip("\0")))
             at += (low + 1) // 2
-    samples, codes = np.array(found, np.int64).reshape(-1, 2).T
-    return samples, codes
+    return found, texts

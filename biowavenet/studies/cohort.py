@@ -8,15 +8,29 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
 from biowavenet.errors import InputError, require
 from biowavenet.readers import DEFAULT_OPTIONS, ReadOptions, read_people
 from biowavenet.readers.files import files_in, is_clutter
 from biowavenet.readers.people import name_of
 from biowavenet.recording import Recording
-from biowavenet.studies import hupa, insomnia, manifest, melidos, mmash, nhanes, ssaqs, walch
+from biowavenet.studies import (
+    apnea,
+    hupa,
+    insomnia,
+    ltafdb,
+    manifest,
+    melidos,
+    mmash,
+    nhanes,
+    obf,
+    ssaqs,
+    walch,
+)
 from biowavenet.studies.part import Part, all_files
 
-__all__ = ["STUDIES", "Part", "discover"]
+__all__ = ["STUDIES", "STUDY_LABELS", "Part", "discover"]
 
 STUDIES: dict[str, Callable[[Path], Iterable[Part]]] = {
     "insomnia": insomnia.parts,
@@ -26,7 +40,18 @@ STUDIES: dict[str, Callable[[Path], Iterable[Part]]] = {
     "ssaqs": ssaqs.parts,
     "hupa": hupa.parts,
     "mmash": mmash.parts,
+    "ltafdb": ltafdb.parts,
+    "apnea": apnea.parts,
+    "obf": obf.parts,
 }
+STUDY_LABELS: dict[str, Callable[[Path], pd.DataFrame]] = {
+    "walch": walch.labels,
+    "nhanes": nhanes.labels,
+    "ltafdb": ltafdb.labels,
+    "apnea": apnea.labels,
+    "obf": obf.labels,
+}
+"""Each gives the columns of a label file."""
 
 # What lies beside the recordings in a study's folder. A WFDB header is read with its annotations.
 _PAPERWORK = re.compile(

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
+from biowavenet.chronobiology.label_table import person_labels
 from biowavenet.errors import require
 from biowavenet.readers.files import files_in, on_disk
 from biowavenet.readers.formats import reporting_damage
@@ -44,6 +45,45 @@ def parts(path: Path) -> Iterator[Part]:
             yield Part(
                 name=name, source="nhanes", files=(file,), reader=partial(_load, file, first, BLOCK_ROWS)
             )
+
+
+def labels(folder: Path) -> pd.DataFrame:
+    """Self-reported `hay_fever` and `sleep_apnea`, with `age` and `male`, from the CDC's tables as XPT or CSV."""
+    table = pd.concat(
+        [
+            _questionnaire(folder, "DEMO", ["RIDAGEYR", "RIAGENDR"]),
+            _questionnaire(folder, "AGQ", ["AGQ010", "AGQ030"]),
+            _questionnaire(folder, "SLQ", ["SLQ060", "SLQ070A"]),
+        ],
+        axis=1,
+    )
+
+    def condition(present: str, ever_diagnosed: str) -> pd.Series:
+        """Only the diagnosed were asked the first question, and those of them who said no are neither side."""
+        return (table[present] == 1).where((table[present] == 1) | (table[ever_diagnosed] == 2))
+
+    values = {
+        "hay_fever": condition("AGQ030", "AGQ010"),
+        "sleep_apnea": condition("SLQ070A", "SLQ060"),
+        "age": table["RIDAGEYR"],
+        "male": table["RIAGENDR"] == 1,
+    }
+    return person_labels(pd.DataFrame(values).rename(index=lambda number: f"nhanes-{int(number)}"))
+
+
+def _questionnaire(folder: Path, name: str, columns: list[str]) -> pd.DataFrame:
+    require(
+        folder.is_dir(), f"{folder} is not a folder. Pass the one that holds {name}_D.xpt as nhanes=FOLDER."
+    )
+    files = [file for file in files_in(folder) if file.name.upper() in (f"{name}_D.XPT", f"{name}_D.CSV")]
+    require(files, f"{folder} holds no {name}_D.xpt. Download it from the CDC's NHANES 2005-2006 pages.")
+    file = files[0]
+    with reporting_damage(str(file)):
+        table = (
+            pd.read_csv(file) if file.suffix.lower() == ".csv" else pd.read_sas(file, format="xport").round()
+        )
+    require({"SEQN", *columns} <= set(table), f"{file} lacks {', '.join(columns)}. Download it again.")
+    return table.set_index("SEQN")[columns]
 
 
 def _is_parquet(file: Path) -> bool:

@@ -10,18 +10,17 @@ from typing import Any, Literal
 import pandas as pd
 from joblib import effective_n_jobs
 
-from biowavenet.chronobiology.labelled import Labelled
+from biowavenet.chronobiology.labelled import Member
 from biowavenet.config import resolve_config
 from biowavenet.errors import require
-from biowavenet.evaluation.cohort import CohortSource, load_cohort
-from biowavenet.evaluation.comparison import Comparison
+from biowavenet.evaluation.cohort import CohortSource
 from biowavenet.evaluation.fingerprints import digest, fold_digests
-from biowavenet.evaluation.folds import Fold, holdout, k_fold, leave_one_out
+from biowavenet.evaluation.folds import Fold, holdout, k_fold, leave_one_out, membership
 from biowavenet.evaluation.inputs import EVERY_CHANNEL, modality_parts, usable_channels
 from biowavenet.evaluation.runs import merged, plan_runs
-from biowavenet.evaluation.sweep import run_sweep
-from biowavenet.report.files import CELLS, CONFIG, REPORT, require_ours, write_files
-from biowavenet.report.page import comparison_page
+from biowavenet.evaluation.sweep import Sweep, run_sweep
+from biowavenet.report.files import CELLS, REPORT, require_ours, write_files
+from biowavenet.workflows.task import make_task
 
 logger = logging.getLogger(__name__)
 
@@ -30,15 +29,15 @@ logger = logging.getLogger(__name__)
 class Config(CohortSource):
     """Which estimators are compared, on whom, and how the people are divided."""
 
-    title: str = "Circadian phase estimators compared"
-    """The report's heading."""
+    title: str | None = None
+    """The report's heading, where the task's own will not do."""
     # These two mappings are typed Any, since the parser would let a dotted flag silently replace a whole entry.
     estimators: Any = field(default_factory=dict)
     """Each estimator's options by its name, beside the optional keys `estimator`, `modality` and `sweep`."""
     set: Any = field(default_factory=dict)
     """Changes to `estimators`, such as "{lstm.max_epochs: 20, cnn_lstm: false}"; false drops an entry."""
-    baselines: tuple[str, ...] = ("clock", "strong_trees")
-    """Estimators that are added with their defaults unless `estimators` names them."""
+    baselines: tuple[str, ...] | None = None
+    """Estimators that are added unless `estimators` names them. For phase: clock and strong_trees."""
     modality: str = EVERY_CHANNEL
     """What estimators are given: `all`, the study's M1 to M7, or channels joined by `+`."""
     model: str | Path | None = None
@@ -75,7 +74,8 @@ class Config(CohortSource):
         named = merged(self.estimators, self.set)
         paths = {key: str(path) for key in ("model", "pretrained") if (path := getattr(self, key))}
         entries = {}
-        named |= {name: {} for name in self.baselines if name not in named}
+        baselines = make_task(self).baselines if self.baselines is None else self.baselines
+        named |= {name: {} for name in baselines if name not in named}
         for name, values in named.items():
             if values is False:
                 continue
@@ -104,11 +104,13 @@ def compare(*, out: str | Path, config: Config | str | Path | None = None) -> pd
         config: A preset, a YAML file or a config object.
     """
     out, config = Path(out), resolve_config("compare", config)
-    cohort = load_cohort(config)
+    task = make_task(config)
+    cohort = task.cohort(config)
     folds, split = _divide(cohort.people, config)
+    task.require_scorable([person for fold in folds for person in fold.test])
     cohort_digest = digest(fold_digests(folds))
     require_ours(out, cohort_digest)
-    runs, skipped = plan_runs(config.entries(), config.modality, usable_channels(cohort.people))
+    runs, skipped = plan_runs(config.entries(), config.modality, usable_channels(cohort.people), task.family)
     skips = [
         f"Modality {name} is skipped: no {' and no '.join(parts)} is available as an input."
         for name, parts in skipped.items()
@@ -116,28 +118,19 @@ def compare(*, out: str | Path, config: Config | str | Path | None = None) -> pd
     for line in skips:
         logger.info(line)
 
-    cells = run_sweep(runs, folds, out / CELLS, effective_n_jobs(config.jobs))
-    comparison = Comparison(folds=folds, runs=runs, cells=cells, moments=config.moments)
-    scored = comparison.rows["person"].unique().tolist()
-    floor_h = None if cohort.floor_h is None else float(cohort.floor_h[scored].mean())
-    page = comparison_page(
-        comparison, title=config.title, split=split, notes=cohort.notes + skips, floor_h=floor_h
-    )
+    cells = run_sweep(runs, folds, task.estimate, out / CELLS, effective_n_jobs(config.jobs))
+    title, notes = config.title or task.title, cohort.notes + skips
+    sweep = Sweep(folds=folds, runs=runs, cells=cells, title=title, split=split, notes=notes)
+    outputs = task.outputs(sweep, cohort, config)
     write_files(
-        out,
-        comparison,
-        cohort_digest,
-        {CONFIG: json.dumps(asdict(config), default=str, indent=2), REPORT: page},
+        out, outputs, membership(folds), json.dumps(asdict(config), default=str, indent=2), cohort_digest
     )
-
-    results = comparison.results
-    shown = results[["estimator", "cmae_h", "ci_low_h", "ci_high_h", "within_1h", "within_2h", "people"]]
-    logger.info(f"Errors in hours; the reference is {results['reference'].iloc[0]}.")
-    logger.info(f"{shown.round(2).to_string(index=False)}\nThe report is {out / REPORT}")
+    results = outputs.tables["results"]
+    logger.info(f"{task.summary(results)}\nThe report is {out / REPORT}")
     return results
 
 
-def _divide(people: Sequence[Labelled], config: Config) -> tuple[list[Fold], str]:
+def _divide(people: Sequence[Member], config: Config) -> tuple[list[Fold], str]:
     """The folds, and the report's words for them."""
     if config.split == "holdout":
         fold = holdout(people)

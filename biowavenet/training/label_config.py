@@ -1,0 +1,33 @@
+"""The settings of training a detector on yes-or-no labels."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from biowavenet.errors import require
+from biowavenet.training.config import RunConfig
+
+
+@dataclass(frozen=True, kw_only=True)
+class DetectorConfig:
+    """How a head for yes-or-no labels reads a recording."""
+
+    window_hours: int = 24
+    """The network starts afresh on windows of this length, so it cannot tell how long a recording is."""
+    pooling: Literal["mean", "max"] = "mean"
+    """The score of a night or a person is the mean of its 5-minute scores, or the highest of them."""
+
+    def __post_init__(self) -> None:
+        require(self.window_hours > 0, "detector.window_hours must be positive.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelConfig(RunConfig):
+    """Those settings of `finetune` that a detector has."""
+
+    frozen: bool = False
+    channel_dropout: float = 0.0
+    detector: DetectorConfig = field(default_factory=DetectorConfig)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(0 <= self.channel_dropout < 1, "channel_dropout must be at least 0 and below 1.")
