@@ -18,21 +18,26 @@ from biowavenet.recording.recording import MINUTES_PER_DAY
 MAX_CARRY_DAYS = 7
 """A DLMO waits this long for an `ok` estimate to be compared with."""
 _KEPT = 16
-# Shares of the variance of a measured difference; the rest is the assay's.
-_LASTING, _PASSING = 0.4, 0.55
-_PASSING_MIN = 5.0 * MINUTES_PER_DAY
+# Shares of the variance of a measured difference; the rest is the assay's. Fitted on the simulated tuning people.
+_LASTING, _PASSING = 0.7, 0.27
+_PASSING_MIN = 4 * MINUTES_PER_DAY
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass
 class Personal:
-    """One person's DLMOs, in minutes after the start of the recording."""
+    """One person's DLMOs, in minutes since 1970."""
 
     waiting_min: list[float] = field(default_factory=list)
     """Those that no estimate has been compared with yet."""
-    differences: list[tuple[float, float]] = field(default_factory=list)
-    """For the others, the minute of the comparison and the measured less the estimated phase."""
+    differences: list[list[float]] = field(default_factory=list)
+    """For the latest others: the DLMO, the minute of the comparison, and the measured less the estimated phase."""
+
+    def add(self, dlmo_min: float) -> None:
+        """Take a measurement. Given twice, it counts once."""
+        if dlmo_min not in [*self.waiting_min, *(known for known, *_ in self.differences)]:
+            self.waiting_min.append(dlmo_min)
 
     def correct(
         self, minute: NDArray[np.int64], phase_rad: NDArray[np.float64], ok: NDArray[np.bool_]
@@ -49,7 +54,7 @@ class Personal:
             corrected[carried] = (phase_rad + difference_rad)[carried]
             if (carried & ok).any():
                 row = (carried & ok).argmax()
-                self.differences.append((float(minute[row]), float(difference_rad[row])))
+                self.differences.append([dlmo_min, float(minute[row]), float(difference_rad[row])])
                 self.differences = sorted(self.differences)[-_KEPT:]
                 corrected[row:] = phase_rad[row:] + self._shift_rad(minute[row:])
                 self.waiting_min.remove(dlmo_min)
@@ -61,7 +66,7 @@ class Personal:
     def _shift_rad(self, minute: NDArray[np.int64]) -> NDArray[np.float64] | float:
         if not self.differences:
             return 0.0
-        when, difference_rad = np.transpose(self.differences)
+        _, when, difference_rad = np.transpose(self.differences)
         # Near half a turn, two like differences could have opposite signs.
         difference_rad = difference_rad[-1] + wrap(difference_rad - difference_rad[-1])
         measured = _covariance(when, when) + (1 - _LASTING - _PASSING) * np.eye(len(when))

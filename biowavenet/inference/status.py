@@ -26,11 +26,11 @@ _RECENT_PER_LIVE = 48
 _WARM = 2 * EPOCHS_PER_DAY
 _WARM_LIVE = 4 * EPOCHS_PER_HOUR
 
-_LAG = 3
-"""In epochs. Noise that a device reports every 5 or 10 minutes still resembles itself at shorter lags."""
+_LAG = 2
+"""In epochs. Noise that a device reports every 5 minutes still resembles itself in the next epoch."""
 _NOISE_MEMORY = 2 * EPOCHS_PER_DAY
-_NOISE_MIN_PAIRS = 200
-_NOISE_MAX_SCORE = 3.5
+_NOISE_MIN_PAIRS = 180
+_NOISE_MAX_SCORE = 2.5
 """The autocorrelation of noise stays below this many standard errors."""
 
 _PULSE = ("heart_rate_bpm", "rmssd_ms", "spo2_pct")
@@ -44,13 +44,13 @@ class StatusState(NamedTuple):
     """What the status remembers."""
 
     held: Tensor
-    """[B, lag, C] each channel's latest level as of the last few epochs; NaN before its first."""
+    """[B, lag, 2 C] each channel's latest peak and level as of the last few epochs; NaN before its first."""
     live: Tensor
     """[B, history] 1 for a live epoch, oldest first."""
     signal: Tensor
     """[B, history] 1 for an epoch with an estimate."""
     pairs: Tensor
-    """[B, 6 C] decayed moments of each level and the one before the lag."""
+    """[B, 6 C] decayed moments of each level and of the one a lag before it."""
 
 
 class Status(nn.Module):
@@ -86,7 +86,7 @@ class Status(nn.Module):
     def initial_state(self, batch_size: int) -> StatusState:
         zeros = self.log_decay.new_zeros
         return StatusState(
-            held=self.log_decay.new_full((batch_size, _LAG, len(self.known)), math.nan),
+            held=self.log_decay.new_full((batch_size, _LAG, 2 * len(self.known)), math.nan),
             live=zeros(batch_size, _HISTORY),
             signal=zeros(batch_size, _HISTORY),
             pairs=zeros(batch_size, len(self.log_decay)),
@@ -97,14 +97,17 @@ class Status(nn.Module):
         epochs, seen = chunk.values.shape[1], chunk.observed.any(2)
         high = torch.where(chunk.observed, chunk.values, -math.inf).amax(2)
         low = torch.where(chunk.observed, chunk.values, math.inf).amin(2)
-        level = torch.where(seen, torch.maximum(high, self.room), math.nan)
-        held = torch.cat([state.held[:, :-1], _hold(torch.cat([state.held[:, -1:], level], 1))], 1)
+        level = self.scaler.absolute(chunk).sum(2) / chunk.observed.sum(2)
+        peak = torch.where(seen, torch.maximum(high, self.room), math.nan)
+        filled = _hold(torch.cat([state.held[:, -1:], torch.cat([peak, level], -1)], 1))
+        held = torch.cat([state.held[:, :-1], filled], 1)
+        last_peak, earlier_level = filled[:, :-1].chunk(2, -1)[0], held[:, :epochs].chunk(2, -1)[1]
         # Comparisons with NaN are false, so neither a gap nor a first reading is a change.
-        changed = (level > torch.maximum(low, self.room)) | ((level - held[:, _LAG - 1 : -1]).abs() > 0)
+        changed = (peak > torch.maximum(low, self.room)) | ((peak - last_peak).abs() > 0)
         is_live = (changed & self.known).any(-1) & ~self._on_a_table(high, seen, changed)
         live = torch.cat([state.live, is_live.to(state.live.dtype)], 1)
 
-        is_noise, pairs = self._is_noise(level, held[:, :epochs], state.pairs)
+        is_noise, pairs = self._is_noise(level, earlier_level, state.pairs)
         recent = (epoch + torch.arange(1, epochs + 1, device=epoch.device)).clamp(max=self.recent_epochs)
         has_signal = (_RECENT_PER_LIVE * _count(live, self.recent_epochs) >= recent) & ~is_noise
         signal = torch.cat([state.signal, has_signal.to(live.dtype)], 1)
@@ -120,9 +123,8 @@ class Status(nn.Module):
 
     def _is_noise(self, level: Tensor, earlier: Tensor, sums: Tensor) -> tuple[Tensor, Tensor]:
         """True where there are many readings, and in no channel do they resemble those just before them."""
-        both = torch.stack([level, earlier], 2)
         paired = ~(level + earlier).isnan() & self.known
-        x, y = self.scaler.absolute(Chunk(both, paired[:, :, None])).unbind(2)
+        x, y = torch.where(paired, level, 0), torch.where(paired, earlier, 0)
         new = torch.cat([paired.to(x.dtype), x, y, x * x, y * y, x * y], -1)
         running = decayed_sum(new, self.log_decay, sums)
         count = running.chunk(6, -1)[0]

@@ -54,7 +54,7 @@ def phase_columns(
 ) -> dict[str, NDArray]:
     """The table's columns, from the step's estimates [row, 3] at these minutes after the recording's start."""
     phase_rad, interval_hours, status = rows.T.astype(np.float64)
-    phase_rad = personal.correct(minute, phase_rad, status == OK)
+    phase_rad = personal.correct(_start_min(recording) + minute, phase_rad, status == OK)
     hour = recording.local_hour(minute)
     # A row's offset is that of the minute before it, the last that it may know of.
     ends = replace(recording, start=recording.start + np.timedelta64(1, "m"))
@@ -68,12 +68,17 @@ def phase_columns(
     }
 
 
+def _start_min(recording: Recording) -> int:
+    return int(recording.start.astype("datetime64[m]").astype(np.int64))
+
+
 def _personal(recording: Recording, dlmo_min: Sequence[float]) -> Personal:
-    reach_min = MAX_CARRY_DAYS * MINUTES_PER_DAY
+    personal, reach_min = Personal(), MAX_CARRY_DAYS * MINUTES_PER_DAY
     for minute in dlmo_min:
         require(
             -reach_min <= minute <= len(recording) + reach_min,
             f"{recording.person}: the DLMO at {format_times(recording, np.array([minute]))[0]} lies over "
             f"{MAX_CARRY_DAYS} days outside the recording. Correct its date, or leave it out.",
         )
-    return Personal(sorted({float(minute) for minute in dlmo_min}))
+        personal.add(_start_min(recording) + float(minute))
+    return personal

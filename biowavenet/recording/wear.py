@@ -29,7 +29,7 @@ def in_long_run(condition: NDArray[np.bool_], at_least: int) -> NDArray[np.bool_
     return np.repeat((np.arange(len(lengths)) % 2 == 1) & (lengths >= at_least), lengths)
 
 
-def _still_and_cold(
+def still_and_cold(
     channels: Mapping[str, NDArray[np.float32]], length: int
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Minutes with no pulse that are quite still, and those that are cold and nearly still."""
@@ -44,13 +44,13 @@ def _still_and_cold(
 
 def off_wrist_so_far(channels: Mapping[str, NDArray[np.float32]], length: int) -> NDArray[np.bool_]:
     """Minutes known to be off the wrist by the time they end. Only these may be hidden from a model."""
-    still, cold = _still_and_cold(channels, length)
+    still, cold = still_and_cold(channels, length)
     return (run_so_far(still) > STILL_MIN) | (run_so_far(cold) > COLD_STILL_MIN)
 
 
 def worn_in_hindsight(channels: Mapping[str, NDArray[np.float32]], length: int) -> NDArray[np.bool_]:
     """False throughout each stretch of non-wear, its first minutes included, and in long gaps."""
-    still, cold = _still_and_cold(channels, length)
+    still, cold = still_and_cold(channels, length)
     silent = np.ones(length, bool)
     for values in channels.values():
         silent &= np.isnan(values)
