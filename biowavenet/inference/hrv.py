@@ -1,0 +1,74 @@
+"""HRV forecasts from a model."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+
+from biowavenet.errors import InputError, require
+from biowavenet.inference.chunks import track
+from biowavenet.inference.hrv_days import (
+    DAY_START_HOUR,
+    MIN_NIGHTS,
+    NIGHT,
+    RECENT_DAYS,
+    by_day,
+    clock_hours,
+    epochs_before,
+    next_night,
+)
+from biowavenet.inference.hrv_history import histories
+from biowavenet.model.files import Model
+from biowavenet.model.hrv_head import QUANTILES, HrvHead
+from biowavenet.recording import Recording
+from biowavenet.recording.table import format_times
+
+COLUMNS = ("mean_ms", *(f"q{round(100 * level):02}_ms" for level in QUANTILES))
+"""The last axis of a forecast."""
+
+
+def hrv_head(model: Model) -> HrvHead:
+    """The model's HRV head, if it has one."""
+    if not isinstance(model.task_head, HrvHead):
+        raise InputError(
+            "This model has no HRV head. Leave out --model, or train one with `finetune --task hrv`."
+        )
+    return model.task_head
+
+
+@torch.inference_mode()
+def forecast_hrv(model: Model, recording: Recording, origins: NDArray[np.int64]) -> NDArray[np.float64]:
+    """[origin, 25, COLUMNS] for the 24 hours from each origin and then the next night, from earlier rows only."""
+    head = hrv_head(model)
+    channels = {name: x for name, x in recording.channels.items() if name in model.trained_channels}
+    known = replace(recording, channels=channels)
+    (tokens,) = track(model.encoder, [known], lambda encoding: encoding.tokens)
+    last = torch.from_numpy(tokens[epochs_before(recording, origins) - 1])
+    log_mean, offsets, _ = head(last, histories(by_day(known), origins))
+    return (log_mean[..., None] + torch.nn.functional.pad(offsets, (1, 0))).double().exp().numpy()
+
+
+def forecast_table(model: Model, recording: Recording) -> pd.DataFrame:
+    """The 24 clock hours after the recording's last, then the next night to begin."""
+    days, origin = by_day(recording), int(clock_hours(recording)[1][-1]) + 1
+    nights = days.recent_nights(origin)
+    require(
+        nights >= MIN_NIGHTS,
+        f"too little HRV: {recording.person} has rmssd_ms on {nights} of the last {RECENT_DAYS} nights of the "
+        f"recording ({(DAY_START_HOUR + NIGHT.start) % 24}:00 to {DAY_START_HOUR}:00), and a forecast needs "
+        f"{MIN_NIGHTS}. Add more nights, or name the column with --columns.rmssd_ms NAME.",
+    )
+    lead_hours = np.append(np.arange(24), 24 * next_night(origin) + NIGHT.start - origin)
+    start_min = len(recording) + 59 - int(recording.local_time()[-1].astype(np.int64) % 60) + 60 * lead_hours
+    length_min = 60 * np.append(np.ones(24, np.int64), NIGHT.stop - NIGHT.start)
+    by_hour = np.isfinite(days.outcomes(origin - 24 * np.arange(1, RECENT_DAYS + 1))[:, :24]).sum(0)
+    table = {
+        "kind": ["hour"] * 24 + ["night"],
+        "time": format_times(recording, start_min),
+        "end": format_times(recording, start_min + length_min),
+        **dict(zip(COLUMNS, forecast_hrv(model, recording, np.array([origin]))[0].T.round(1), strict=True)),
+        "days_measured": np.append(by_hour, nights),
+    }
+    return pd.DataFrame(table)

@@ -1,0 +1,71 @@
+"""Crops of recordings, with the HRV forecasts that can be checked within each."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from biowavenet.chronobiology.labelled import Member
+from biowavenet.inference.hrv_days import FORECAST_HOUR, by_day, checkable_origins, epochs_before
+from biowavenet.inference.hrv_history import histories
+from biowavenet.model.batch import Chunk, start_hours, to_chunk
+from biowavenet.model.hrv_head import History
+from biowavenet.recording import Recording
+from biowavenet.recording.recording import MINUTES_PER_EPOCH
+from biowavenet.shards.plan import Plan
+from biowavenet.training.batches import Batches, split_validation
+from biowavenet.training.hrv_config import HrvConfig
+
+# Users ask at any time of day.
+_TRAINED_HOURS = tuple((FORECAST_HOUR + hours) % 24 for hours in range(0, 24, 6))
+
+
+class HrvBatch(NamedTuple):
+    """B crops of T epochs, which hold N origins."""
+
+    chunk: Chunk
+    start_hour: Tensor
+    token: Tensor
+    """[N] the place among all B x T tokens of the last one before each origin."""
+    history: History
+    actual_ms: Tensor
+    """[N, 25] NaN where nothing was measured."""
+
+
+class _Origins:
+    """One person's. Their history comes from the whole recording, however short the crop."""
+
+    def __init__(self, recording: Recording) -> None:
+        days = by_day(recording)
+        origins = checkable_origins(days, _TRAINED_HOURS)
+        self.epoch = epochs_before(recording, origins) - 1
+        self.columns = (*histories(days, origins), torch.from_numpy(days.outcomes(origins)).float())
+
+
+class HrvBatches(Batches[HrvBatch]):
+    """People are drawn in proportion to their nights."""
+
+    def __init__(self, people: Sequence[Member], config: HrvConfig) -> None:
+        self.recordings, self.config = [person.recording for person in people], config
+        self.origins = [_Origins(recording) for recording in self.recordings]
+        trained, watched = split_validation((person.group for person in people), config.validation_share)
+        rows = [row for row in trained for _ in self.origins[row].epoch]
+        plan = Plan({"nights": rows}, {"nights": 1}, config.seed)
+        super().__init__(config, plan, [len(recording) for recording in self.recordings], watched)
+
+    def collate(self, rows: Sequence[int], rngs: Sequence[np.random.Generator], epochs: int) -> HrvBatch:
+        crops, tokens, columns = [], [], []
+        for place, (row, rng) in enumerate(zip(rows, rngs, strict=True)):
+            own, warm_up = self.origins[row], epochs // 4
+            start = max(0, int(rng.choice(own.epoch) - rng.integers(warm_up, epochs)))
+            inside = (own.epoch >= (start and start + warm_up)) & (own.epoch < start + epochs)
+            crops.append(
+                self.recordings[row].crop(start * MINUTES_PER_EPOCH, (start + epochs) * MINUTES_PER_EPOCH)
+            )
+            tokens.append(torch.from_numpy(place * epochs + own.epoch[inside] - start))
+            columns.append([column[inside] for column in own.columns])
+        *history, actual_ms = map(torch.cat, zip(*columns, strict=True))
+        chunk = to_chunk(crops, self.config.model.channels, epochs)
+        return HrvBatch(chunk, start_hours(crops), torch.cat(tokens), History(*history), actual_ms)
