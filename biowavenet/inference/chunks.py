@@ -13,7 +13,8 @@ from biowavenet.model.config import ModelConfig
 from biowavenet.recording import Recording
 from biowavenet.recording.recording import MINUTES_PER_EPOCH
 
-_EPOCHS_PER_BATCH = 28 * EPOCHS_PER_DAY
+_DAYS_PER_CHUNK = 28
+"""Summed over the recordings in a batch."""
 
 
 @torch.inference_mode()
@@ -31,10 +32,10 @@ def track(
     device = next(network.parameters()).device
     lengths = [len(recording) // MINUTES_PER_EPOCH for recording in recordings]
     tracks = [np.empty((0, 1), np.float32)] * len(recordings)
-    for rows in _batches(lengths, same_length=not config.causal):
+    for rows in _batches(lengths, config.causal):
         members, longest = [recordings[row] for row in rows], lengths[rows[0]]
         state = network.initial_state(start_hours(members))
-        step = _EPOCHS_PER_BATCH if config.causal else longest
+        step = max(1, _DAYS_PER_CHUNK // len(rows)) * EPOCHS_PER_DAY if config.causal else longest
         for start in range(0, longest, step):
             stop = min(start + step, longest)
             crops = [member.crop(start * MINUTES_PER_EPOCH, stop * MINUTES_PER_EPOCH) for member in members]
@@ -46,16 +47,21 @@ def track(
     return tracks
 
 
-def _batches(lengths: Sequence[int], same_length: bool) -> Iterator[list[int]]:
-    """Rows in batches, longest first. A bidirectional model would read padding, so it gets none."""
+def _batches(lengths: Sequence[int], causal: bool) -> Iterator[list[int]]:
+    """Rows in batches, longest first."""
     batch: list[int] = []
     for row in sorted(np.flatnonzero(lengths).tolist(), key=lambda row: -lengths[row]):
-        if batch and (
-            (len(batch) + 1) * lengths[batch[0]] > _EPOCHS_PER_BATCH
-            or (same_length and lengths[row] != lengths[batch[0]])
-        ):
+        if batch and not _joins(lengths[row], lengths[batch[0]], len(batch) + 1, causal):
             yield batch
             batch = []
         batch.append(row)
     if batch:
         yield batch
+
+
+def _joins(length: int, longest: int, size: int, causal: bool) -> bool:
+    fits = size * longest <= _DAYS_PER_CHUNK * EPOCHS_PER_DAY
+    if not causal:
+        return fits and length == longest  # It would read padding, and cannot take a recording in pieces.
+    # The population's hourly loop costs no more for many people than for one.
+    return fits or (size <= _DAYS_PER_CHUNK and length >= 0.9 * longest)

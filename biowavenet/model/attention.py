@@ -7,6 +7,7 @@ from einops import rearrange
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
+from biowavenet.model.linear import Linear
 from biowavenet.model.windows import Memory, Scale, Window
 
 
@@ -16,7 +17,7 @@ class ScaleAttention(nn.Module):
     def __init__(self, scale: Scale, width: int, heads: int, head_width: int, gated: bool) -> None:
         super().__init__()
         self.heads, self.head_width = heads, head_width
-        self.key_value = nn.Linear(width, 2 * heads * head_width)
+        self.key_value = Linear(width, 2 * heads * head_width)
         # Days share one phase, so without this the daily heads could not tell yesterday from last week.
         self.age_bias = nn.Parameter(torch.zeros(heads, scale.keys))
         self.raw_gate = nn.Parameter(torch.linspace(-3.0, 0.0, heads)) if gated else None
@@ -58,12 +59,12 @@ class MultiResolutionAttention(nn.Module):
 
     def __init__(self, scales: Sequence[Scale], width: int, heads: int, phase_gate: bool) -> None:
         super().__init__()
-        self.query = nn.Linear(width, width)
+        self.query = Linear(width, width)
         self.groups = nn.ModuleList(
             ScaleAttention(scale, width, heads // len(scales), width // heads, phase_gate and scale.gated)
             for scale in scales
         )
-        self.output = nn.Linear(width, width)
+        self.output = Linear(width, width)
 
     def forward(
         self,

@@ -30,7 +30,7 @@ def test_neither_company_nor_chunking_changes_an_estimate(causal, monkeypatch):
     model = made_up_model(replace(made_up.TOY, causal=causal))
     recordings = [made_up.recording(seed, minutes) for seed, minutes in enumerate([703, 4000, 3, 1500, 703])]
     together = every_epoch(model, recordings)
-    monkeypatch.setattr(chunks, "_EPOCHS_PER_BATCH", 100)
+    monkeypatch.setattr(chunks, "_DAYS_PER_CHUNK", 1)
     for recording, found in zip(recordings, together, strict=True):
         (alone,) = every_epoch(model, [recording])
         assert len(found.phase_rad) == len(recording) // 5
