@@ -1,0 +1,69 @@
+"""What `embed` and `detect` share: the model, the channels that it reads, and the healthy reference."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from biowavenet.errors import require
+from biowavenet.inference.embeddings import Embedded, embed_recordings, with_channels, worn_epochs
+from biowavenet.inference.residual import Subspace, fit_subspace, require_components
+from biowavenet.model.files import load_model
+from biowavenet.readers import ReadOptions
+from biowavenet.recording import Recording
+from biowavenet.recording.identity import identity_hashes
+from biowavenet.recording.recording import MINUTES_PER_EPOCH
+from biowavenet.workflows.people import People, Source
+
+logger = logging.getLogger(__name__)
+
+
+class Space:
+    """A model's embeddings of the chosen channels."""
+
+    def __init__(self, model: str | Path, channels: Sequence[str] | None) -> None:
+        self.model = load_model(model)
+        self.channels = self.model.trained_channels if channels is None else channels
+        require(
+            self.channels and set(self.channels) <= set(self.model.trained_channels),
+            f"--channels must be one or more of {', '.join(self.model.trained_channels)}, as in [steps].",
+        )
+        self.subspace: Subspace | None = None
+        self.healthy_hashes: set[str] = set()
+        self._healthy_channels: list[str] = []
+
+    def admit(self, whole: Recording) -> Recording:
+        """The recording with only the channels to be read, which must be the healthy reference's."""
+        recording = with_channels(whole, self.channels)
+        require(
+            recording.channels and len(recording) >= MINUTES_PER_EPOCH,
+            f"{whole.person}: there are no {MINUTES_PER_EPOCH} minutes of {' or '.join(self.channels)}. "
+            "`biowavenet convert` shows what the files hold.",
+        )
+        require(
+            self._healthy_channels in ([], sorted(recording.channels)),
+            f"{whole.person} has {', '.join(recording.channels)}, but the healthy reference has "
+            f"{', '.join(self._healthy_channels)}, and that alone would set them apart. Use one kind of "
+            "device, or name the shared channels with --channels.",
+        )
+        return recording
+
+    def embed(self, recording: Recording) -> Embedded:
+        """The embeddings of an admitted recording."""
+        return embed_recordings(self.model, [recording])[0]
+
+    def fit(
+        self, healthy: Source, options: ReadOptions, components: int, outputs: Mapping[str, str | Path | None]
+    ) -> None:
+        """Set the subspace from these people's worn time. None of the `outputs` may replace their files."""
+        require_components(components, self.model.encoder.config.width)
+        people = People([healthy], options, also_out=outputs)
+
+        def embedded() -> Iterator[Embedded]:
+            for recording in map(self.admit, people):
+                self._healthy_channels = sorted(recording.channels)
+                self.healthy_hashes |= identity_hashes(recording)
+                yield self.embed(recording).where(worn_epochs(recording))
+            require(not people.failures, "\n".join(["Fix or remove these in --healthy:", *people.failures]))
+
+        self.subspace = fit_subspace(embedded(), components)
+        logger.info(f"Healthy   {self.subspace}")
