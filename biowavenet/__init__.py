@@ -25,6 +25,7 @@ VERBS = {
 
 _MODULES = {verb: f"workflows.{verb}" for verb in VERBS} | {
     "read": "workflows.convert",
+    "daily_phase": "workflows.phase",
     "Stream": "inference.stream",
     "load_config": "config",
     "InputError": "errors",

@@ -1,6 +1,7 @@
 """The command line. Flags, help and YAML keys all come from the signature of each verb's function."""
 
 import argparse
+import gc
 import inspect
 import logging
 import sys
@@ -51,6 +52,14 @@ def run_verb(verb: str, arguments: Sequence[str]) -> Any:
     return function(*(item for name in positional for item in parsed[name]), **keywords)
 
 
+def _import_for_good(verb: str) -> None:
+    """Keep the garbage collector off the libraries' objects: walking them took a third of a short run."""
+    gc.disable()
+    import_module(f"biowavenet.workflows.{verb}")
+    gc.freeze()
+    gc.enable()
+
+
 def _config_flag(arguments: Sequence[str]) -> str | None:
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--config")
@@ -68,6 +77,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger.setLevel(logging.INFO)
     try:
         require(verb in VERBS, f"There is no verb {verb!r}. Choose from {', '.join(VERBS)}.")
+        if argv is None:
+            _import_for_good(verb)
         run_verb(verb, arguments)
     except (InputError, OSError) as error:
         print(f"biowavenet {verb}: {error}", file=sys.stderr)

@@ -25,6 +25,8 @@ class OscillatorConfig:
     """The spread of their natural frequencies. They synchronise above a coupling of 1.6 times this."""
     noise_rad_per_sqrt_hour: float = 0.0
     """Their phase noise, in training only."""
+    companions: int = 0
+    """Further oscillators, coupled ever more weakly, which keep the clock and the light of past days in view."""
     frequencies: Literal["harmonics", "paper"] = "harmonics"
     """Whole harmonics of the phase, which stay valid on an endless stream, or the paper's geometric series."""
     harmonics: int = 6
@@ -34,7 +36,12 @@ class OscillatorConfig:
 
     def __post_init__(self) -> None:
         require(self.zeitgeber_channels, "oscillator.zeitgeber_channels must name at least one channel.")
-        for name in ("coupling_per_hour", "frequency_sd_rad_per_hour", "noise_rad_per_sqrt_hour"):
+        for name in (
+            "companions",
+            "coupling_per_hour",
+            "frequency_sd_rad_per_hour",
+            "noise_rad_per_sqrt_hour",
+        ):
             require(getattr(self, name) >= 0, f"oscillator.{name} must not be negative.")
         for name in ("population_size", "population_coupling_per_hour", "harmonics", "frequency_ratio"):
             require(getattr(self, name) > 0, f"oscillator.{name} must be positive.")

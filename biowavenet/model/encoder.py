@@ -10,8 +10,10 @@ from torch.utils.checkpoint import checkpoint
 from biowavenet.errors import require
 from biowavenet.model.attention import MultiResolutionAttention, ScaleAttention
 from biowavenet.model.batch import Chunk
+from biowavenet.model.companions import Companions
 from biowavenet.model.config import ModelConfig
 from biowavenet.model.kuramoto import HarmonicEncoding, Oscillator, OscillatorState, PaperEncoding, Rhythm
+from biowavenet.model.linear import FeedForward, Linear
 from biowavenet.model.resonators import Resonators
 from biowavenet.model.scaling import PRIORS, Prior, RunningScaler
 from biowavenet.model.summary import Summary
@@ -34,6 +36,8 @@ class State(NamedTuple):
     keys: tuple[tuple[Memory, ...], ...]
     """By layer and scale."""
     summary: Tensor
+    companions: tuple[Tensor, ...]
+    """Their phases, if the model has any."""
 
 
 class Encoding(NamedTuple):
@@ -44,6 +48,8 @@ class Encoding(NamedTuple):
     cls: Tensor
     """[B, D] summary of the recording up to the end of the chunk."""
     rhythm: Rhythm
+    lead_rad: Tensor | None = None
+    """[B, T, companions] how far each is ahead of the rhythm, if the model has any."""
 
 
 class Block(nn.Module):
@@ -54,9 +60,7 @@ class Block(nn.Module):
         width, scales = config.width, [SCALES[name] for name in config.scales]
         self.norm = nn.LayerNorm(width)
         self.attention = MultiResolutionAttention(scales, width, config.heads, config.phase_gate)
-        self.feed_forward = nn.Sequential(
-            nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width)
-        )
+        self.feed_forward = FeedForward(width)
         self.dropout = nn.Dropout(config.dropout)
 
     def forward(self, x: Tensor, *context: Any) -> tuple[Tensor, tuple[Memory, ...]]:
@@ -80,22 +84,25 @@ class Encoder(nn.Module):
         self.oscillator = Oscillator(config.oscillator)
         positions = HarmonicEncoding if config.oscillator.frequencies == "harmonics" else PaperEncoding
         self.positions = positions(config.oscillator, config.width)
-        self.patches = nn.Linear((2 * MINUTES_PER_EPOCH + 1) * len(config.channels), config.width)
+        self.patches = Linear((2 * MINUTES_PER_EPOCH + 1) * len(config.channels), config.width)
         self.resonators = Resonators(MINUTES_PER_EPOCH * len(config.channels))
         self.rhythms = nn.Linear(Resonators.out_features, config.width, bias=False)
         self.blocks = nn.ModuleList(Block(config) for _ in range(config.layers))
         self.norm = nn.LayerNorm(config.width)
         self.summary = Summary(config.width, config.heads)
+        count, inputs = config.oscillator.companions, config.oscillator.zeitgeber_channels
+        self.companions = Companions(count, config.channels, inputs, config.width) if count else None
 
     def initial_state(self, start_hour: Tensor) -> State:
         """The state before recordings that start at these local times [B], 0 to 24."""
         size, zeros = len(start_hour), self.norm.weight.new_zeros
         hour = start_hour.to(self.norm.weight) if self.config.use_clock else zeros(size)
+        oscillator = self.oscillator.initial_state(hour)
         return State(
             epoch=zeros((), dtype=torch.int64),
             moments=self.scaler.initial_state(size),
             zeitgeber=self.zeitgeber.initial_state(size),
-            oscillator=self.oscillator.initial_state(hour),
+            oscillator=oscillator,
             resonance=self.resonators.initial_state(size),
             phases=tuple(
                 Memory(zeros(size, SCALES[name].keys, 2), zeros(size, 2)) for name in self.config.scales
@@ -109,6 +116,7 @@ class Encoder(nn.Module):
                 for block in self.blocks
             ),
             summary=self.summary.initial_state(size),
+            companions=(self.companions.initial_state(oscillator.theta_rad),) if self.companions else (),
         )
 
     def forward(self, chunk: Chunk, state: State) -> tuple[Encoding, State]:
@@ -135,6 +143,10 @@ class Encoder(nn.Module):
                 rhythm.phase_rad[..., None],
             )
             positions = self.positions(rhythm) + self.rhythms(fits)
+            lead_rad, companions = None, state.companions
+            if self.companions:
+                lead_rad, theta_rad = self.companions(scaled, rhythm.phase_rad, companions[0], state.epoch)
+                positions, companions = positions + self.companions.positions(lead_rad), (theta_rad,)
 
         level = scaled.absolute.sum(2) / scaled.observed.sum(2).clamp(min=1)
         patches = self.patches(torch.cat([scaled.relative.flatten(2), scaled.observed.flatten(2), level], -1))
@@ -149,9 +161,17 @@ class Encoder(nn.Module):
         tokens = self.norm(x)
         cls, summary = self.summary(tokens, has_data, state.summary)
         after = State(
-            state.epoch + epochs, moments, traces, oscillator, resonance, phases, tuple(keys), summary
+            state.epoch + epochs,
+            moments,
+            traces,
+            oscillator,
+            resonance,
+            phases,
+            tuple(keys),
+            summary,
+            companions,
         )
-        return Encoding(tokens, cls, rhythm), after
+        return Encoding(tokens, cls, rhythm, lead_rad), after
 
     def _distances(
         self, windows: Sequence[Window], phase_rad: Tensor, memories: Sequence[Memory]

@@ -9,7 +9,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import nn
 
-from biowavenet.chronobiology.labelled import Labelled
+from biowavenet.chronobiology.labelled import Member
 from biowavenet.config import build
 from biowavenet.errors import InputError, require
 from biowavenet.model.calibration import Calibration
@@ -41,7 +41,7 @@ class Model(nn.Module):
         self.seen: dict[str, set[str]] = {}
         """Identity hashes by stage."""
 
-    def require_unseen(self, people: Iterable[Labelled]) -> None:
+    def require_unseen(self, people: Iterable[Member]) -> None:
         """Refuse to score people who took part in training."""
         for person in people:
             recording, hashes = person.recording, person.identity_hashes()
@@ -98,7 +98,9 @@ def load_model(folder: str | Path) -> Model:
         )
         config = build(ModelConfig, facts["model"])
         model = Model(Encoder(config, {name: Prior(**prior) for name, prior in facts["scaling"].items()}))
-        model.phase_head = PhaseHead(config.width) if facts["head"] == "phase" else None
+        model.phase_head = (
+            PhaseHead(config.width, config.oscillator.companions) if facts["head"] == "phase" else None
+        )
         if task := facts["task_head"]:
             model.task_head = make_task_head(task["kind"], config, task["settings"])
         model.calibration = facts["calibration"] and Calibration(**facts["calibration"])

@@ -20,18 +20,22 @@ class PhaseEstimate(NamedTuple):
 
 
 class PhaseHead(nn.Module):
-    """Predicts a correction to the K-CPE phase, and how sure it is."""
+    """Predicts a correction to the K-CPE phase, and how sure it is. Companions pull on it by learned weights."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, companions: int = 0) -> None:
         super().__init__()
-        last = nn.Linear(width, 3)
-        # Untrained, the correction is zero and the spread about 2 h.
+        last = nn.Linear(width, 3 + companions)
+        # Untrained, the correction is small and the spread about 2 h.
         nn.init.zeros_(last.weight)
-        last.bias.data = torch.tensor([1.0, 0.0, 1.3])
+        last.bias.data = torch.tensor([1.0, 0.0, 1.3] + [0.3] * companions)
         self.network = nn.Sequential(nn.Linear(width, width), nn.GELU(), last)
 
     def forward(self, encoding: Encoding) -> PhaseEstimate:
         with torch.autocast(encoding.tokens.device.type, enabled=False):
-            real, imag, sureness = self.network(encoding.tokens).unbind(-1)
+            outputs = self.network(encoding.tokens)
+        real, imag, sureness = outputs[..., :3].unbind(-1)
+        if encoding.lead_rad is not None:
+            real = real + (outputs[..., 3:] * encoding.lead_rad.cos()).sum(-1)
+            imag = imag + (outputs[..., 3:] * encoding.lead_rad.sin()).sum(-1)
         concentration = torch.exp(_LOG_CONCENTRATION_LIMIT * torch.tanh(sureness / _LOG_CONCENTRATION_LIMIT))
         return PhaseEstimate(encoding.rhythm.phase_rad + torch.atan2(imag, real), concentration)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from biowavenet.chronobiology.phase import CBT_MIN_RAD, RAD_PER_HOUR
 from biowavenet.model.batch import EPOCHS_PER_DAY, EPOCHS_PER_HOUR, RAD_PER_EPOCH
 from biowavenet.model.config import OscillatorConfig
-from biowavenet.model.master import integrate_master
+from biowavenet.model.master import in_turning_frame, integrate_master
 from biowavenet.model.population import integrate_population, order_parameter
 from biowavenet.model.running import bins_ended, pool
 
@@ -99,10 +99,8 @@ class Oscillator(nn.Module):
             (epoch + index) // EPOCHS_PER_DAY,
             ((epoch + index) % EPOCHS_PER_DAY).to(zeitgeber.dtype),
         )
-        frame = (of_day + 0.5) * RAD_PER_EPOCH
-        cos, sin = frame.cos(), frame.sin()
         real, imag = (self.coupling_per_hour * zeitgeber).unbind(-1)
-        forcing = torch.stack([real * cos + imag * sin, imag * cos - real * sin], -1)
+        forcing = in_turning_frame(real, imag, of_day)
 
         hourly, open_forcing = pool(forcing, state.open_forcing, epoch, EPOCHS_PER_HOUR)
         population = integrate_population(

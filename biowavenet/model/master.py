@@ -9,7 +9,14 @@ a real 2x2 matrix (the real form of a Moebius map), and a recording is a prefix 
 import torch
 from torch import Tensor
 
-from biowavenet.model.batch import HOURS_PER_EPOCH
+from biowavenet.model.batch import HOURS_PER_EPOCH, RAD_PER_EPOCH
+
+
+def in_turning_frame(real: Tensor, imag: Tensor, epoch_of_day: Tensor) -> Tensor:
+    """[..., T, 2] a forcing [..., T] as the frame that turns once in 24 h sees it in the middle of each epoch."""
+    frame = (epoch_of_day + 0.5) * RAD_PER_EPOCH
+    cos, sin = frame.cos(), frame.sin()
+    return torch.stack([real * cos + imag * sin, imag * cos - real * sin], -1)
 
 
 def integrate_master(theta_rad: Tensor, detuning_rad_per_hour: Tensor, forcing_per_hour: Tensor) -> Tensor:

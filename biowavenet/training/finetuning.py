@@ -1,13 +1,11 @@
 """Training a phase head, alone or with the encoder."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import save
 from torch import Tensor
 from torchmetrics import MetricCollection
 
@@ -18,12 +16,12 @@ from biowavenet.model.config import ModelConfig
 from biowavenet.model.encoder import Encoder
 from biowavenet.model.files import Model, load_model
 from biowavenet.model.heads import PhaseHead
-from biowavenet.recording.identity import name_hash
 from biowavenet.training.config import FinetuneConfig
 from biowavenet.training.finetune_data import PhaseBatch, PhaseBatches
 from biowavenet.training.losses import Term, absolute_phase_error, interval_loss, summed
 from biowavenet.training.metrics import CircularMeanAbsoluteError, ShareWithin
 from biowavenet.training.module import TrainingModule
+from biowavenet.training.provenance import note_inputs
 from biowavenet.training.run import train
 from biowavenet.training.run_folder import as_started
 
@@ -88,30 +86,14 @@ def finetune_model(
     shape = config.model if config.window_min is None else replace(config.model, use_clock=False)
     model = starting_model(pretrained, shape)
     encoder, model.task_head = model.encoder, None
-    measured = {name for person in people for name in person.recording.channels}
-    model.trained_channels = tuple(name for name in encoder.config.channels if name in measured)
-    require(
-        model.trained_channels,
-        f"The recordings have none of the model's channels ({', '.join(encoder.config.channels)}).",
-    )
     if model.phase_head is None:
-        model.phase_head = PhaseHead(encoder.config.width)
+        model.phase_head = PhaseHead(encoder.config.width, encoder.config.oscillator.companions)
         if not config.frozen:
             # CCA rewards a plain clock, so pretraining weakens the coupling that a true phase needs.
             encoder.oscillator.reset_dynamics()
     model.window_min = config.window_min
 
-    seen, labels = set(), hashlib.sha256()
-    for person in people:
-        seen |= person.identity_hashes()
-        labels.update(person.phase_rad.tobytes())
-    model.seen["fine-tuning"] = model.seen.get("fine-tuning", set()) | seen
-    inputs = {
-        "people": len(people),
-        "content": name_hash(repr(sorted(seen))),
-        "labels": labels.hexdigest()[:16],
-        "pretrained": pretrained and hashlib.sha256(save(encoder.state_dict())).hexdigest()[:16],
-    }
+    inputs = note_inputs(model, people, (person.phase_rad for person in people), pretrained)
     # A verb's config may add settings that change no weight, and so must not stop a run from resuming.
     settings = {field.name: getattr(config, field.name) for field in fields(FinetuneConfig)}
     batches = PhaseBatches(

@@ -31,6 +31,10 @@ class PretrainModule(TrainingModule):
         }
         super().__init__(model, batches, weights)
         self.objective = objective
+        if companions := model.encoder.companions:
+            # CCA rewards a plain clock, and would make one of each.
+            companions.hidden.requires_grad_(False)
+            companions.last.requires_grad_(False)
         self.projection = nn.Linear(shape.width, shape.width)
         self.decoder = nn.Linear(shape.width, MINUTES_PER_EPOCH * len(shape.channels))
 

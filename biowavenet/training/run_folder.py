@@ -8,20 +8,23 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
 from biowavenet.errors import InputError, require
 from biowavenet.outputs import remove_stages, require_unused, staged
-from biowavenet.training.config import RunConfig
+from biowavenet.training.config import FinetuneConfig
 
 FORMAT_VERSION = 1
 _CHECKPOINTS_KEPT = 2
-_WHEN_UNRECORDED = {"calibration_share": 0.0, "clock_dropout": 0.0, "history_dropout": 0.0}
+_WHEN_UNRECORDED = {
+    "calibration_share": 0.0,
+    "clock_dropout": 0.0,
+    "history_dropout": 0.0,
+    "model.oscillator.companions": 0,
+}
 """How a run behaved whose `run.json` is older than these settings."""
-
-Config = TypeVar("Config", bound=RunConfig)
 
 logger = logging.getLogger(__name__)
 
@@ -87,13 +90,14 @@ class RunFolder:
         return sorted(self.path.glob("checkpoints/step-*.ckpt"))
 
 
-def as_started(config: Config, folder: Path) -> Config:
-    """The config without the behaviour that was added since the run in this folder began, so that it resumes."""
+def as_started(config: FinetuneConfig, folder: Path) -> FinetuneConfig:
+    """The config, but with nobody set aside for calibration if the run in this folder began without that."""
     recorded = _recorded(folder)
-    if recorded is None:
-        return config
-    older: dict[str, Any] = {key: value for key, value in _WHEN_UNRECORDED.items() if key not in recorded}
-    return replace(config, **older)
+    return (
+        config
+        if recorded is None or "calibration_share" in recorded
+        else replace(config, calibration_share=0.0)
+    )
 
 
 def _recorded(folder: Path) -> dict[str, Any] | None:

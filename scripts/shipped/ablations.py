@@ -32,18 +32,18 @@ def ablate(corpus: Corpus, real: Sequence[Labelled], out: Path) -> pd.DataFrame:
     people, cohorts = training_mixture(trained, plan["people"]), validation_cohorts(watched)
     rows = []
     for seed in range(plan["seeds"]):
-        for name, changes in plan["variants"].items():
+        shared = {**plan["shared"], "seed": seed}
+        for name, changes in (plan["from_scratch"] | plan["pretrained"]).items():
             folder, pretrained = out / f"{name}, seed {seed}", None
-            config = load(FinetuneConfig, "finetune", "shipped", {**plan["finetune"], "seed": seed})
-            if "objective" in changes:
-                first = load(PretrainConfig, "pretrain", None, {**plan["pretrain"], **changes, "seed": seed})
+            tuning = shared | plan["finetune"] | (changes if name in plan["from_scratch"] else {})
+            config = load(FinetuneConfig, "finetune", "shipped", tuning)
+            if name in plan["pretrained"]:
+                first = load(PretrainConfig, "pretrain", None, shared | plan["pretrain"] | changes)
                 pretrain_model(corpus, first, pretrained := folder / "pretrain")
                 spent = first.optimizer.steps * VIEWS * _days_per_step(first) // _days_per_step(config)
                 config = replace(
                     config, optimizer=replace(config.optimizer, steps=config.optimizer.steps - spent)
                 )
-            else:
-                config = replace(config, model=load(FinetuneConfig, "finetune", None, changes).model)
             model = finetune_model(people, pretrained, config, folder / "finetune")
             assert model is not None
             rows.append({"variant": name, "seed": seed, **validation_errors(model, cohorts)})

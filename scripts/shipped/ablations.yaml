@@ -1,17 +1,25 @@
-# The paper's ablations. Every run trains on the same number of tokens.
+# The paper's ablations, at the `tiny` size. Every run trains on the same number of tokens.
 seeds: 3
 people: 1200
-pretrain: {optimizer: {steps: 70, batch_size: 8}, crops: {days: 4, long_every: 1000}, validation_share: 0}
-finetune: {optimizer: {steps: 220, batch_size: 8}, crops: {long_every: 1000}}
-variants:
+shared: {model.oscillator.companions: 3, crops.long_every: 1000, optimizer.batch_size: 8, validation_share: 0}
+finetune: {optimizer.steps: 180}
+# The validation people come from the two sources with light.
+pretrain: {optimizer.steps: 56, crops.days: 4, source_weights: {insomnia: 0, melidos: 0, simulated: 70}}
+from_scratch:
   whole: {}
-  K = 0: {model: {oscillator: {coupling_per_hour: 0}}}
-  sinusoidal positions: {model: {oscillator: {coupling_per_hour: 0, frequencies: paper, frequency_ratio: 1.0e-8}}}
-  no gate: {model: {phase_gate: false}}
-  no ultradian heads: {model: {heads: 2, scales: [circadian, daily]}}
-  no circadian heads: {model: {heads: 2, scales: [ultradian, daily]}}
-  no daily heads: {model: {heads: 2, scales: [ultradian, circadian]}}
-  # A pretrained run gives up as many fine-tuning tokens as it spent on pretraining.
-  CCA and MSM: {objective: {}}
-  no CCA: {objective: {cca_weight: 0}}
-  no MSM: {objective: {msm_weight: 0}}
+  K = 0: {model.oscillator.coupling_per_hour: 0, model.oscillator.companions: 0}
+  sinusoidal positions:
+    model.oscillator.coupling_per_hour: 0
+    model.oscillator.companions: 0
+    model.oscillator.frequencies: paper
+    model.oscillator.frequency_ratio: 1.0e-8
+  no companions: {model.oscillator.companions: 0}
+  no gate: {model.phase_gate: false}
+  no ultradian heads: {model.heads: 2, model.scales: [circadian, daily]}
+  no circadian heads: {model.heads: 2, model.scales: [ultradian, daily]}
+  no daily heads: {model.heads: 2, model.scales: [ultradian, circadian]}
+# These give up as many fine-tuning tokens as they spend on pretraining.
+pretrained:
+  CCA and MSM: {}
+  no CCA: {objective.cca_weight: 0}
+  no MSM: {objective.msm_weight: 0}

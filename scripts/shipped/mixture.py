@@ -47,7 +47,10 @@ _REMIXED = {
     (ACC,): 0.03,
     (STEPS,): 0.06,
 }
-_REMIXED_SHARE, _PERSONAL_SHARE = 0.3, 0.1
+# Days, whether the pacemaker is personal, and the share of all people. The nominal one starts with the recording, and
+# only a recording as short as a crop is always read from there.
+_REMIXES = ((7, False, 0.33), (DAYS, False, 0.06), (DAYS, True, 0.06))
+_SIMULATED_SHARE = 1 - sum(share for *_, share in _REMIXES)
 _BATCH_PEOPLE = 500  # bounds the memory of channels that are made and then dropped
 
 
@@ -84,15 +87,15 @@ def _cohorts(
     real: Sequence[Recording], people: int, rng: np.random.Generator
 ) -> Iterator[tuple[tuple[str, ...], list[Labelled]]]:
     for seed, (channels, share) in enumerate(_SIMULATED.items(), 100):
-        count = max(1, round(people * share * (1 - _REMIXED_SHARE - _PERSONAL_SHARE)))
+        count = max(1, round(people * share * _SIMULATED_SHARE))
         config = CohortConfig(people=count, days=DAYS, seed=seed, channels=tuple({*channels, COUNTS}))
         yield channels, attach_labels(*simulate_cohort(config))
     for channels, share in _REMIXED.items():
-        for personal, part in ((False, _REMIXED_SHARE), (True, _PERSONAL_SHARE)):
+        for days, personal, part in _REMIXES:
             count = round(people * share * part)
             for first in range(0, count, _BATCH_PEOPLE):
                 sources = [real[row] for row in rng.permutation(len(real))]
                 yield (
                     channels,
-                    remixed(sources, min(_BATCH_PEOPLE, count - first), DAYS, rng, personal=personal),
+                    remixed(sources, min(_BATCH_PEOPLE, count - first), days, rng, personal=personal),
                 )

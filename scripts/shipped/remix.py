@@ -17,8 +17,8 @@ from biowavenet.recording import Recording
 from biowavenet.recording.recording import MINUTES_PER_DAY
 from biowavenet.simulation.person import PERIOD_SD_HOURS, SENSITIVITY_LOG_SD
 
-_SETTLING_DAYS = 10
-_CLOCK_SD_MIN = 120
+_SETTLING_DAYS = 5
+_EYE_OVER_WRIST = 2.0
 
 
 def remixed(
@@ -36,15 +36,14 @@ def remixed(
     phases_rad = pacemaker_phase(
         made,
         period_shift_hours=rng.normal(0, PERIOD_SD_HOURS * personal, people),
-        sensitivity=rng.lognormal(0, SENSITIVITY_LOG_SD * personal, people),
+        sensitivity=(_EYE_OVER_WRIST * rng.lognormal(0, SENSITIVITY_LOG_SD, people)) ** personal,
     )
     labelled = []
     for recording, phase_rad in zip(made, phases_rad, strict=True):
         kept = recording.crop(skipped_min, minutes)
         labelled.append(
             Labelled(
-                # The body follows the light, wherever the clock on the wall stands.
-                recording=replace(kept, start=kept.start + round(rng.normal(0, _CLOCK_SD_MIN))),
+                recording=kept,
                 group=kept.group,
                 reference="simulated" if personal else "model-derived",
                 schedule="",
@@ -74,7 +73,7 @@ def _shuffled(recording: Recording, starts: NDArray[np.int64], minutes: int, rng
         np.cumsum(np.where(rng.random(count) < 0.6, 1, rng.integers(99, size=count))) % len(starts)
     ]
     late_min = rng.normal(0, rng.exponential(30), count + 1)
-    if rng.random() < 0.35:  # flights, and changes of shift
+    if rng.random() < 0.25:  # flights, and changes of shift
         late_min += np.cumsum(rng.uniform(-420, 540, count + 1) * (rng.random(count + 1) < 0.12))
     lengths = (MINUTES_PER_DAY + np.diff(late_min)).clip(900, 2000).astype(int)
     rows = np.concatenate(
@@ -87,7 +86,7 @@ def _shuffled(recording: Recording, starts: NDArray[np.int64], minutes: int, rng
     kept = slice(first, first + minutes)
     channels = {name: values[rows[kept]] for name, values in recording.channels.items()}
     # Seasons, weather and sensors change both the level of light and its contrast.
-    gain = rng.lognormal(0.2, 0.8) * np.repeat(rng.lognormal(0, 0.35, count), lengths)[kept]
+    gain = rng.lognormal(0, 0.7) * np.repeat(rng.lognormal(0, 0.35, count), lengths)[kept]
     lux = 100 * gain * (channels["light_lux"] / 100) ** rng.uniform(0.8, 1.15)
     channels["light_lux"] = lux.clip(max=150_000).round(rng.choice([0, 2, 2])).astype(np.float32)
     return replace(
