@@ -1,6 +1,7 @@
 """A random forest on standard hand-crafted features. It reads the same minute table as the network."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from biowavenet.chronobiology.spans import require_both
 from biowavenet.errors import require
 from biowavenet.evaluation.folds import k_fold
 from biowavenet.evaluation.inputs import usable_channels
+from biowavenet.recording import Recording
 from biowavenet.recording.recording import MINUTES_PER_EPOCH
 from biowavenet_baselines.span_features import epoch_features, span_features
 
@@ -30,6 +32,7 @@ class FeatureForest:
         trees: int = 300,
         leaf_sizes: tuple[int, ...] = (1, 5, 25),
         pooling: Literal["mean", "max"] = "mean",
+        summarise: bool = False,
         seed: int = 0,
     ) -> None:
         """Set up the forest.
@@ -38,12 +41,16 @@ class FeatureForest:
             trees: Their number.
             leaf_sizes: The fewest rows in a leaf. The best is chosen on inner folds by group.
             pooling: How 5-minute scores become a longer span's, with `spans.train_on`.
+            summarise: Learn from the scored spans, although `spans.train_on` offers finer labels.
             seed: Seeds the trees.
         """
         require(trees > 0 and leaf_sizes and min(leaf_sizes) > 0, "trees and leaf_sizes must be positive.")
-        self.trees, self.leaf_sizes, self.pooling, self.seed = trees, leaf_sizes, pooling, seed
+        self.trees, self.leaf_sizes, self.seed = trees, leaf_sizes, seed
+        self.pooling, self.summarise = pooling, summarise
 
     def fit(self, people: Sequence[Annotated]) -> None:
+        if self.summarise:
+            people = [replace(person, targets=person.scored) for person in people]
         people = [person for person in people if len(person.targets.value)]
         require_both([person.targets for person in people], "The labels of the training people")
         self.channels, self.by_epoch = (
@@ -71,7 +78,7 @@ class FeatureForest:
 
     def predict(self, questions: Sequence[Question]) -> list[NDArray[np.float64]]:
         rows = [
-            epoch_features(question.recording, self.channels) if self.by_epoch else self._rows(question)
+            self.epoch_rows(question.recording) if self.by_epoch else self._rows(question)
             for question in questions
         ]
         scores = np.split(self.forest.predict(np.vstack(rows)), np.cumsum([len(own) for own in rows])[:-1])
@@ -85,9 +92,13 @@ class FeatureForest:
             )
         return pooled
 
+    def epoch_rows(self, recording: Recording) -> NDArray[np.float32]:
+        """[epoch, feature]"""
+        return epoch_features(recording, self.channels)
+
     def _rows(self, question: Question) -> NDArray[np.float32]:
         if self.by_epoch:
-            return epoch_features(question.recording, self.channels)[question.start_min // MINUTES_PER_EPOCH]
+            return self.epoch_rows(question.recording)[question.start_min // MINUTES_PER_EPOCH]
         spans = zip(question.start_min, question.stop_min, strict=True)
         return np.array([span_features(question.recording.crop(*span), self.channels) for span in spans])
 

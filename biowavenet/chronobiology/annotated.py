@@ -56,12 +56,9 @@ def are_epochs(spans: Iterable[Spans]) -> bool:
 
 def measured_epochs(recording: Recording, channels: Sequence[str]) -> NDArray[np.bool_]:
     """For each whole epoch, whether any of these channels has a value in it."""
-    measured = np.isfinite(recording.matrix(channels)).any(axis=1)
-    return (
-        measured[: len(measured) - len(measured) % MINUTES_PER_EPOCH]
-        .reshape(-1, MINUTES_PER_EPOCH)
-        .any(axis=1)
-    )
+    epochs = len(recording) // MINUTES_PER_EPOCH
+    values = recording.crop(0, epochs * MINUTES_PER_EPOCH).matrix(channels)
+    return np.isfinite(values).reshape(epochs, MINUTES_PER_EPOCH * len(channels)).sum(axis=1) > 0
 
 
 def pool_epochs(

@@ -15,7 +15,7 @@ from biowavenet.recording.beats import beat_minutes
 from biowavenet.recording.samples import NoMeasurements, Samples
 
 _SUFFIXES = (".atr", ".qrs", ".ecg", ".ann", ".wqrs", ".gqrs")
-_BEAT_CODES = (*range(1, 14), 25, 30, 34, 35, 38, 41)
+BEAT_CODES = (*range(1, 14), 25, 30, 34, 35, 38, 41)
 _SKIP, _AUX = 59, 63
 _RECORD_LINE = re.compile(
     r"(?m)^[^#\s]\S*[ \t]+\d+(?:[ \t]+(?P<hz>\d+(?:\.\d+)?)\S*(?:[ \t]+\d+(?:[ \t]+(?P<start>\S+[ \t]+\S+))?)?)?"
@@ -52,7 +52,7 @@ def read(export: Export, options: ReadOptions) -> Iterator[Samples]:
     require(rate_hz >= 1, f"{header.name} gives no sampling frequency. Download it again.")
 
     sample, code = annotation_samples(content)
-    beat_ms = sample[np.isin(code, _BEAT_CODES)] * 1000 / rate_hz
+    beat_ms = sample[np.isin(code, BEAT_CODES)] * 1000 / rate_hz
     time_ms = stamp_ms(start, header.name, "dmy") + np.rint(beat_ms[1:]).astype(np.int64)
     yield beat_minutes(Samples(time_ms=time_ms, values={"interval_ms": np.diff(beat_ms)}))
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from biowavenet.chronobiology.label_table import person_labels
@@ -15,9 +16,11 @@ from biowavenet.errors import InputError
 from biowavenet.readers.formats import reporting_damage
 from biowavenet.recording import Recording
 from biowavenet.recording.recording import MINUTES_PER_DAY
+from biowavenet.recording.wear import run_so_far
 from biowavenet.studies.part import Part, from_samples, study_files, study_rows
 
 CONTROLS = {"depression": "control", "schizophrenia": "control", "adhd": "clinical"}
+_REPEATS_BY_CHANCE = 10
 
 
 def parts(folder: Path) -> Iterator[Part]:
@@ -49,9 +52,15 @@ def _people(folder: Path) -> pd.DataFrame:
 
 
 def _load(path: Path, worn_min: int) -> list[Recording]:
-    """The files run on after the device was handed back."""
+    """The files run on after the device was handed back, and some leave out whole days before that."""
     samples = study_rows(path, "timestamp", {"activity_counts": "activity"})
     if samples is None:
         raise InputError(f"{path} holds no measurements. Download it again.")
-    samples.clock, samples.records_off_wrist = "local", True
-    return [from_samples([samples], person=f"obf-{path.stem}", source="obf", tz="Europe/Oslo").crop(0, worn_min)]
+    samples = samples.take(np.arange(len(samples)) < worn_min)
+    counts = samples.values["activity_counts"]
+    # The two older studies filled their gaps with a constant.
+    is_filler = run_so_far((np.diff(counts, prepend=np.nan) == 0) & (counts > 0)) > _REPEATS_BY_CHANCE
+    samples.values["activity_counts"] = np.where(is_filler, np.nan, counts)
+    # Two studies' stamps follow the changes of summer time, and the third's do not.
+    samples.clock, samples.records_off_wrist = "auto", True
+    return [from_samples([samples], person=f"obf-{path.stem}", source="obf", tz="Europe/Oslo")]

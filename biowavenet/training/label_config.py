@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from biowavenet.errors import require
-from biowavenet.training.config import RunConfig
+from biowavenet.training.config import CropConfig, RunConfig
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,4 +30,5 @@ class LabelConfig(RunConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        require(self.crops == CropConfig(), "A detector has no `crops`. Set detector.window_hours.")
         require(0 <= self.channel_dropout < 1, "channel_dropout must be at least 0 and below 1.")

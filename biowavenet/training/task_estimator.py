@@ -1,25 +1,27 @@
-"""BioWaveNet as an estimator for `compare`, in a task other than phase."""
+"""What BioWaveNet's estimators for tasks other than phase share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Generic
+from typing import Any
 
-from biowavenet.chronobiology.labelled import Person
+from biowavenet.chronobiology.labelled import Member
 from biowavenet.config import load
 from biowavenet.errors import require
 from biowavenet.model.files import Model, load_model
 from biowavenet.training.config import RunConfig
 
 
-class TaskEstimator(ABC, Generic[Person]):
-    """A finished model, or one that is trained on each fold."""
+class TaskEstimator(ABC):
+    """A finished model, or one that is trained on each fold. A subclass adds `predict`."""
 
     settings: type[RunConfig]
     preset: str
+    """The fine-tuning preset, where none is named."""
     model: Model
+    """Set by `fit`."""
 
     def __init__(
         self,
@@ -34,7 +36,7 @@ class TaskEstimator(ABC, Generic[Person]):
         Args:
             model: A fine-tuned model, scored as it is.
             pretrained: A model to fine-tune on each fold.
-            finetune: A fine-tuning preset or YAML file, in place of the task's own.
+            finetune: A fine-tuning preset or YAML file.
             overrides: Values that replace the fine-tuning config's, such as `{frozen: true}`.
         """
         require(
@@ -42,8 +44,8 @@ class TaskEstimator(ABC, Generic[Person]):
             "A finished model is scored as it is. Set `model: null` to train with `overrides`.",
         )
         self.saved, self.pretrained = model, pretrained
-        config = load(self.settings, "finetune", finetune or self.preset, overrides)
         # Nobody reads a fold's log, and the baselines set nobody aside for one.
+        config = load(self.settings, "finetune", finetune or self.preset, overrides)
         self.config: Any = replace(config, validation_share=0.0)
         require(
             config.trainer.devices * config.trainer.num_nodes == 1,
@@ -51,10 +53,10 @@ class TaskEstimator(ABC, Generic[Person]):
         )
 
     @abstractmethod
-    def train(self, people: Sequence[Person], out: Path) -> Model | None:
-        """Fine-tune `self.pretrained` under `self.config`."""
+    def train(self, people: Sequence[Any], folder: Path) -> Model | None:
+        """Fine-tune from `pretrained` under `config`, in a folder that is then thrown away."""
 
-    def fit(self, people: Sequence[Person]) -> None:
+    def fit(self, people: Sequence[Member]) -> None:
         with TemporaryDirectory() as folder:
             model = load_model(self.saved) if self.saved else self.train(people, Path(folder))
         assert model is not None
@@ -63,5 +65,5 @@ class TaskEstimator(ABC, Generic[Person]):
         )
         self.model = model
 
-    def require_unseen(self, people: Sequence[Person]) -> None:
+    def require_unseen(self, people: Sequence[Member]) -> None:
         self.model.require_unseen(people)

@@ -1,7 +1,6 @@
 """The user's own yes-or-no labels as a task of `finetune` and `compare`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,9 +17,8 @@ from biowavenet.evaluation.sweep import Sweep
 from biowavenet.recording import Recording
 from biowavenet.report.files import Outputs
 from biowavenet.report.label_page import label_page
-from biowavenet.training.config import FinetuneConfig
 from biowavenet.training.label_config import LabelConfig
-from biowavenet.workflows.task import Task
+from biowavenet.workflows.task import Task, settings
 
 if TYPE_CHECKING:
     from biowavenet.model.files import Model
@@ -53,13 +51,7 @@ class LabelTask(Task[Annotated]):
     ) -> "Model | None":
         from biowavenet.training.label_tuning import finetune_detector
 
-        settings = {field.name: getattr(config, field.name) for field in fields(LabelConfig)}
-        for name, default in vars(FinetuneConfig()).items():
-            require(
-                name in settings or getattr(config, name) == default,
-                f"`{name}` is a setting for phase only. Remove it, or use the preset `epochs` or `people`.",
-            )
-        return finetune_detector(people, self.config.task.lower(), pretrained, LabelConfig(**settings), out)
+        return finetune_detector(people, config.task.lower(), pretrained, settings(LabelConfig, config), out)
 
     def estimate(self, estimator: Any, people: Sequence[Annotated]) -> NDArray[np.floating]:
         return estimate_labels(estimator, people)

@@ -3,8 +3,9 @@
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,9 +17,12 @@ from biowavenet.evaluation.cohort import Cohort, CohortSource, LabelSource, Task
 from biowavenet.evaluation.sweep import Sweep
 from biowavenet.recording import Recording
 from biowavenet.report.files import Outputs
+from biowavenet.training.config import FinetuneConfig, RunConfig
 
 if TYPE_CHECKING:
     from biowavenet.model.files import Model
+
+Settings = TypeVar("Settings", bound=RunConfig)
 
 TASKS = {
     "phase": "biowavenet.workflows.phase_task:PhaseTask",
@@ -86,3 +90,14 @@ class Task(ABC, Generic[Person]):
 def make_task(config: TaskConfig) -> Task:
     """The task that a config names. Any name but those of `TASKS` is a kind of label in the user's file."""
     return pkgutil.resolve_name(TASKS.get(config.task.lower(), _OWN_LABELS))(config)
+
+
+def settings(cls: type[Settings], config: Any) -> Settings:
+    """A task's own part of the config of `finetune`. A setting that only phase has is refused, not ignored."""
+    own = {field.name: getattr(config, field.name) for field in fields(cls)}
+    for name, default in vars(FinetuneConfig()).items():
+        require(
+            name in own or getattr(config, name) == default,
+            f"The task {config.task} has no setting `{name}`. Remove it, or choose a preset made for this task.",
+        )
+    return cls(**own)

@@ -18,6 +18,7 @@ from biowavenet.evaluation.runs import plan_runs
 from biowavenet.recording import INPUT_CHANNELS
 from biowavenet.recording.identity import is_held_out
 from biowavenet.workflows.compare import Config
+from biowavenet.workflows.task import make_task
 from tests.evaluation.toy import toy_person
 
 SHIFTS_H = np.array([-3, -1.5, -0.5, 0.25, 0.75, 2.5])
@@ -225,8 +226,9 @@ def test_model_paths_reach_only_the_biowavenet_entries_that_set_none():
 @pytest.mark.parametrize("name", presets("compare"))
 def test_every_preset_is_valid_and_stands_beside_the_yardsticks(name):
     config = load_config("compare", name)
-    runs, _ = plan_runs(config.entries(), config.modality, INPUT_CHANNELS)
-    assert {"clock", "strong_trees"} <= {run.estimator for run in runs}
+    runs, _ = plan_runs(config.entries(), config.modality, INPUT_CHANNELS, make_task(config).family)
+    yardsticks = {"clock", "strong_trees"} if config.task == "phase" else {"feature_forest"}
+    assert yardsticks <= {run.estimator for run in runs}
 
 
 @pytest.mark.slow
