@@ -6,18 +6,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.model_selection import GroupKFold, cross_val_predict
 
+from biowavenet.errors import require
 from biowavenet.inference.hrv_days import RECENT_DAYS, Days
 from biowavenet_baselines.hrv_running import PARTS, Array, PointForecaster, exponential_mean, pasts
 
-_LEAF_SHARES = (0.003, 0.01, 0.03)
+_LEAF_SHARES = (0.004, 0.015, 0.05)
 
 
 class HrvForest(PointForecaster):
     """Predicts the ratio to an exponential mean, since trees cannot reach a level that they were not shown."""
 
-    def __init__(self, *, trees: int = 200, seed: int = 0) -> None:
-        """The size of the leaves is chosen by out-of-bag error.
+    def __init__(self, *, trees: int = 100, seed: int = 0) -> None:
+        """The size of the leaves is chosen by cross-validation over the training people.
 
         Args:
             trees: In each of two forests, for hours and for nights.
@@ -26,22 +28,22 @@ class HrvForest(PointForecaster):
         self.trees, self.seed = trees, seed
 
     def learn(self, cases: Sequence[tuple[Days, NDArray[np.int64]]], actual: Array) -> Array:
+        require(len(cases) >= 2, "The forest needs 2 training people or more. Add people.")
         level, features = map(np.vstack, zip(*(_features(*case) for case in cases), strict=True))
+        person = np.repeat(np.arange(len(cases)), [len(origins) for _, origins in cases])
         ratios, self.forests = actual / level, []
         for part in PARTS:
             known = np.isfinite(ratios[:, part])
+            x, y, groups = features[:, part][known], ratios[:, part][known], person[known.nonzero()[0]]
             forests = [
-                RandomForestRegressor(
-                    self.trees,
-                    min_samples_leaf=share,
-                    max_features=1 / 3,
-                    oob_score=True,
-                    random_state=self.seed,
-                ).fit(features[:, part][known], ratios[:, part][known])
+                RandomForestRegressor(self.trees, min_samples_leaf=share, max_features=1 / 3, random_state=self.seed)
                 for share in _LEAF_SHARES
             ]
-            self.forests.append(max(forests, key=lambda forest: forest.oob_score_))
-            ratios[:, part][known] = self.forests[-1].oob_prediction_
+            folds = GroupKFold(min(3, len(cases)))
+            unseen = np.array([cross_val_predict(forest, x, y, groups=groups, cv=folds) for forest in forests])
+            best = np.square(unseen - y).sum(1).argmin()
+            self.forests.append(forests[best].fit(x, y))
+            ratios[:, part][known] = unseen[best]
         self.chosen = [forest.min_samples_leaf for forest in self.forests]
         return level * ratios
 

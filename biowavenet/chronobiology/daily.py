@@ -58,7 +58,7 @@ def daily_summary(recording: Recording, table: pd.DataFrame, channels: Sequence[
             "interval_hours": table["interval_hours"].to_numpy()[row],
         }
     )
-    so_far_min = np.append(np.zeros(MINUTES_PER_DAY + 1), np.cumsum(covered(recording, channels)))
+    so_far_min = np.cumsum(np.pad(covered(recording, channels), (MINUTES_PER_DAY + 1, 0)), dtype=np.int64)
     last_day_min = so_far_min[MINUTES_PER_DAY:] - so_far_min[:-MINUTES_PER_DAY]
     night = ((dlmo_local - _EVENING_FROM_MIN) // MINUTES_PER_DAY).astype("datetime64[D]")
     return pd.DataFrame(

@@ -99,11 +99,17 @@ def fit_subspace(healthy: Iterable[Embedded], components: int = COMPONENTS) -> S
 
 
 def scores_against_past(embedded: Embedded, components: int = COMPONENTS) -> NDArray[np.float64]:
-    """[epoch] each residual's length against the person's own past; NaN until there is enough of it."""
+    """[epoch] each residual's length against the person's own past; NaN until there is enough of it.
+
+    A subspace fits the epochs that it came from far better than any later ones. So the unit is the median
+    length over the epochs between those and the scored ones.
+    """
     require_components(components, embedded.z.shape[1])
-    scores = np.full(len(embedded.z), np.nan)
-    for block, past in blocks_with_past(len(scores)):
-        if embedded.measured[past].sum() >= least_epochs(components):
+    z, _, measured = embedded
+    scores = np.full(len(z), np.nan)
+    for block, past in blocks_with_past(len(z)):
+        between = past.stop + np.flatnonzero(measured[past.stop : block.start])
+        if measured[past].sum() >= least_epochs(components) and len(between):
             subspace = fit_subspace([Embedded(*(part[past] for part in embedded))], components)
-            scores[block] = subspace.score(embedded.z[block])
-    return np.where(embedded.measured, scores, np.nan)
+            scores[block] = subspace.score(z[block]) / np.median(subspace.score(z[between]))
+    return np.where(measured, scores, np.nan)

@@ -36,7 +36,9 @@ class ReadOptions:
     sheet: str | None = None
     """The sheet to read, in a workbook where several hold a table."""
     start: str | None = None
-    """When a file without dates began, such as 2024-03-05T22:30: for beat intervals and WFDB records."""
+    """When a file without dates began, such as 2024-03-05T22:30: for beat intervals, WFDB records and ticks."""
+    ticks_per_s: float | None = None
+    """Where a table's time column counts from `start`, how many of its units make a second."""
     keep_off_wrist: bool = False
     """Keep what a device recorded off the wrist, which otherwise becomes missing."""
 
@@ -51,6 +53,10 @@ class ReadOptions:
         require(
             self.epoch_s is None or 0 <= self.epoch_s <= MAX_EPOCH_S,
             f"--epoch_s must be from 0 to {MAX_EPOCH_S} seconds.",
+        )
+        require(
+            self.ticks_per_s is None or 0 < self.ticks_per_s <= 1e9,
+            "--ticks_per_s must be above 0, such as 1000.",
         )
 
     def itinerary(self) -> Itinerary | None:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -22,8 +23,8 @@ from biowavenet.recording import CHANNELS, Recording
 from biowavenet.recording.grid import Minutes, merge, to_minutes
 from biowavenet.recording.samples import NoMeasurements
 
-Source = str | Path | pd.DataFrame
-Files = Source | Sequence[Source]
+Source: TypeAlias = str | Path | pd.DataFrame
+Files: TypeAlias = Source | Sequence[Source]
 _MAX_ZIP_DEPTH = 2
 
 logger = logging.getLogger(__name__)

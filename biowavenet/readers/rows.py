@@ -8,8 +8,8 @@ from biowavenet.errors import require
 from biowavenet.readers.numbers import read_numbers
 from biowavenet.readers.options import ReadOptions
 from biowavenet.readers.sheet import Sheet
-from biowavenet.readers.stamps import UNREADABLE, read_stamps
-from biowavenet.recording.samples import MS_PER_MINUTE, NoMeasurements, Samples
+from biowavenet.readers.stamps import UNREADABLE, Stamps, read_stamps, stamp_ms
+from biowavenet.recording.samples import MS_PER_DAY, MS_PER_MINUTE, NoMeasurements, Samples
 
 _CLOCK = r"(?i)^([01]?\d|2[0-4])(:[0-5]\d){1,2}( ?[ap]m)?$"
 
@@ -20,7 +20,11 @@ def timed_rows(
     """The rows that have a time, as samples with a fixed clock and no epoch, and the sheet cut to them."""
     if not sheet.filled([time]).any():
         raise NoMeasurements(f"{sheet.file} has column names but no rows with a time. Export it again.")
-    stamps = read_stamps(sheet, time, date, options.date_order)
+    stamps = (
+        _from_ticks(sheet, time, options)
+        if options.ticks_per_s
+        else read_stamps(sheet, time, date, options.date_order)
+    )
     timed = ~np.isnan(stamps.time_ms)
     notes = [] if timed.all() else _skip_untimed(sheet.take(~timed), time, date, columns)
     require(
@@ -47,6 +51,21 @@ def timed_rows(
     elif stated.any():
         samples.clock, samples.offset_min = "local", offset_min.astype(np.int16)
     return samples, sheet
+
+
+def _from_ticks(sheet: Sheet, time: int, options: ReadOptions) -> Stamps:
+    require(
+        options.start, f"{sheet.file} counts time from its start. Pass that, as in --start 2024-03-05T22:30."
+    )
+    assert options.start and options.ticks_per_s
+    elapsed_ms = read_numbers(sheet, {"time": time}, options)["time"] * 1000 / options.ticks_per_s
+    sheet.refuse(
+        np.abs(elapsed_ms) > 3660 * MS_PER_DAY, time, "is over ten years from the start. Check --ticks_per_s."
+    )
+    time_ms = stamp_ms(options.start, "--start", options.date_order) + np.rint(elapsed_ms)
+    return Stamps(
+        time_ms=time_ms, offset_min=np.full(len(time_ms), np.nan), dated_only=np.zeros(len(time_ms), bool)
+    )
 
 
 def _skip_untimed(untimed: Sheet, time: int, date: int | None, columns: Mapping[str, int]) -> list[str]:

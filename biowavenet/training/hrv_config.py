@@ -13,7 +13,7 @@ class ForecasterConfig:
 
     departures: bool = True
     """Use the last nights, the day's steps and the weekday directly. False leaves them to the encoder."""
-    encoder_penalty: float = 3.0
+    encoder_penalty: float = 10.0
     """The weight of the square of the encoder's correction, which keeps it from learning nights by heart."""
 
     def __post_init__(self) -> None:

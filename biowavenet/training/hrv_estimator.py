@@ -15,13 +15,13 @@ from biowavenet.training.hrv_tuning import finetune_forecaster
 from biowavenet.training.task_estimator import TaskEstimator
 
 
-class HrvEstimator(TaskEstimator[Member]):
+class HrvEstimator(TaskEstimator):
     """A finished forecaster, or one that is trained on each fold."""
 
     settings, preset = HrvConfig, "hrv"
 
-    def train(self, people: Sequence[Member], out: Path) -> Model | None:
-        return finetune_forecaster(people, self.pretrained, self.config, out)
+    def train(self, people: Sequence[Member], folder: Path) -> Model | None:
+        return finetune_forecaster(people, self.pretrained, self.config, folder)
 
     def predict(self, recording: Recording, origins: NDArray[np.int64]) -> NDArray[np.float64]:
         return forecast_hrv(self.model, recording, origins)

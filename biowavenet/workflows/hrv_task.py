@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +20,7 @@ from biowavenet.recording import Recording
 from biowavenet.report.files import Outputs
 from biowavenet.report.hrv_page import hrv_page
 from biowavenet.training.hrv_config import HrvConfig
-from biowavenet.workflows.task import Task
+from biowavenet.workflows.task import Task, settings
 
 if TYPE_CHECKING:
     from biowavenet.model.files import Model
@@ -50,8 +49,7 @@ class HrvTask(Task[Member]):
     ) -> "Model | None":
         from biowavenet.training.hrv_tuning import finetune_forecaster
 
-        settings = {field.name: getattr(config, field.name) for field in fields(HrvConfig)}
-        return finetune_forecaster(people, pretrained, HrvConfig(**settings), out)
+        return finetune_forecaster(people, pretrained, settings(HrvConfig, config), out)
 
     def estimate(self, estimator: Any, people: Sequence[Member]) -> NDArray[np.floating]:
         return estimate_hrv(estimator, people)

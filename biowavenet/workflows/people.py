@@ -25,7 +25,7 @@ from biowavenet.studies.part import all_files
 
 __all__ = ["PartlyDone", "People", "Source"]
 
-RESULT_COLUMNS = {"dlmo_hour"}
+RESULT_COLUMNS = {"dlmo_hour", "q90_ms", "anomaly_score", "peak_score", "z_0"}
 """A table with one of these, and no measurement, is an earlier result and nobody's recording."""
 
 logger = logging.getLogger(__name__)
@@ -95,7 +95,7 @@ class People:
         """Whether results get a `person` column, and one person's failure spares the others."""
 
     def __iter__(self) -> Iterator[Recording]:
-        seen = set()
+        seen: set[str] = set()
         for recording in self._everyone():
             if self._person in (None, recording.person):
                 if recording.person in seen:

@@ -3,22 +3,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 
 from biowavenet.chronobiology.phase import wrap
 from biowavenet.errors import InputError
 from biowavenet.inference import chunks
 from biowavenet.inference.phase import estimate_phase
-from biowavenet.model.files import Model, load_model
-from biowavenet.model.heads import PhaseHead
+from biowavenet.model.files import load_model
 from tests import made_up
-
-
-def made_up_model(config=made_up.TOY):
-    model = Model(made_up.encoder(config))
-    model.phase_head = PhaseHead(config.width)
-    torch.nn.init.normal_(model.phase_head.network[-1].weight, std=0.3)
-    return model.eval()
+from tests.inference.phase_models import made_up_model
 
 
 def every_epoch(model, recordings):
