@@ -1,7 +1,7 @@
 """Time a stream's update and a cohort's phase tables beside their peers, on one thread.
 
 A ratio above 1 means that BioWaveNet is faster.
-Usage: python scripts/benchmark_inference.py [--model FOLDER] [--json FILE]
+Usage: python scripts/benchmark_inference.py [--model FOLDER]
 """
 
 import argparse
@@ -25,7 +25,7 @@ from biowavenet.chronobiology.targets import attach_labels
 from biowavenet.inference.stream import Stream
 from biowavenet.inference.table import phase_tables
 from biowavenet.model.files import load_model
-from biowavenet.recording import INPUT_CHANNELS, Recording
+from biowavenet.recording import Recording
 from biowavenet.recording.recording import MINUTES_PER_DAY, MINUTES_PER_EPOCH
 from biowavenet.recording.table import to_frame
 from biowavenet.simulation.cohort import CohortConfig, simulate_cohort
@@ -96,43 +96,42 @@ def forest_update(people: list[Labelled]) -> Callable[[], object]:
 
 def hannay(recordings: list[Recording]) -> Callable[[], object]:
     """Only the integration, from a ready state and ready light: the peer is spared its usual equilibration."""
-    filled = [fill_light(one.channels["light_lux"], one.local_hour(np.arange(len(one)))) for one in recordings]
+    filled = [
+        fill_light(one.channels["light_lux"], one.local_hour(np.arange(len(one)))) for one in recordings
+    ]
     lights = [lux.reshape(-1, MINUTES_PER_EPOCH).mean(1, np.float64) for lux in filled]
     hours = np.arange(len(lights[0])) * MINUTES_PER_EPOCH / 60
     return lambda: [Hannay19()(hours, np.array([0.8, 0.0, 0.0]), light) for light in lights]
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="shipped/phase")
-    parser.add_argument("--json", type=Path, help="write a list of {name, peer, ratio}")
-    arguments = parser.parse_args()
+def ratios(model: str = "shipped/phase") -> list[dict]:
+    """`name`, `peer`, `ratio`, `ours_s` and `peer_s` for each comparison."""
     torch.set_num_threads(1)
-    model = load_model(arguments.model)
-    config = model.encoder.config
-    print(f"Width {config.width}, {config.layers} layers, {len(INPUT_CHANNELS)} channels, one CPU thread")
     recordings, labels = simulate_cohort(CohortConfig(people=PEOPLE, days=7))
-
-    (start_s,) = median_seconds([lambda: Stream(arguments.model)], 3)
-    print(f"Starting a stream, after imports: {start_s * 1000:.0f} ms")
-    updates = [stream_update(arguments.model, recordings[-1]), onnx_update(arguments.model, recordings[-1])]
+    updates = [stream_update(model, recordings[-1]), onnx_update(model, recordings[-1])]
     stream_s, onnx_s, forest_s = median_seconds(
         [*updates, forest_update(attach_labels(recordings, labels))], UPDATES // 10, 10
     )
-    tables_s, hannay_s = median_seconds([lambda: phase_tables(model, recordings), hannay(recordings)], 5)
+    loaded = load_model(model)
+    tables_s, hannay_s = median_seconds([lambda: phase_tables(loaded, recordings), hannay(recordings)], 3)
+    return [
+        {"name": name, "peer": peer, "ratio": peer_s / ours_s, "ours_s": ours_s, "peer_s": peer_s}
+        for name, ours_s, peer, peer_s in (
+            ("Stream update", stream_s, "features and a 200-tree forest", forest_s),
+            ("ONNX update", onnx_s, "features and a 200-tree forest", forest_s),
+            ("person-week in a cohort", tables_s / PEOPLE, "circadian's Hannay19", hannay_s / PEOPLE),
+        )
+    ]
 
-    ratios, passed = [], True
-    for name, ours_s, peer, peer_s in (
-        ("Stream update", stream_s, "features and a 200-tree forest", forest_s),
-        ("ONNX update", onnx_s, "features and a 200-tree forest", forest_s),
-        ("person-week in a cohort", tables_s / PEOPLE, "circadian's Hannay19", hannay_s / PEOPLE),
-    ):
-        print(f"{name}: {ours_s * 1000:.2f} ms; {peer}: {peer_s * 1000:.2f} ms; ratio {peer_s / ours_s:.1f}")
-        ratios.append({"name": name, "peer": peer, "ratio": peer_s / ours_s})
-        passed &= peer_s / ours_s >= LEAST_RATIO[name]
-    if arguments.json:
-        arguments.json.write_text(json.dumps(ratios, indent=1) + "\n")
-    return int(not passed)
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="shipped/phase")
+    rows = ratios(parser.parse_args().model)
+    for row in rows:
+        ours_ms, peer_ms = 1000 * row["ours_s"], 1000 * row["peer_s"]
+        print(f"{row['name']}: {ours_ms:.2f} ms; {row['peer']}: {peer_ms:.2f} ms; ratio {row['ratio']:.1f}")
+    return int(any(row["ratio"] < LEAST_RATIO[row["name"]] for row in rows))
 
 
 if __name__ == "__main__":

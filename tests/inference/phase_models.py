@@ -1,18 +1,24 @@
 """An untrained model with every path alive, and a comparison of phase tables."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
 from biowavenet.chronobiology.phase import wrap
 from biowavenet.model.calibration import Calibration
+from biowavenet.model.config import OscillatorConfig
 from biowavenet.model.files import Model
 from biowavenet.model.heads import PhaseHead
 from tests import made_up
 
+TOY = replace(made_up.TOY, oscillator=OscillatorConfig(companions=2))
+"""It has companions, as the shipped model does."""
 
-def made_up_model(config=made_up.TOY):
+
+def made_up_model(config=TOY):
     model = Model(made_up.encoder(config))
-    model.phase_head = PhaseHead(config.width)
+    model.phase_head = PhaseHead(config.width, config.oscillator.companions)
     torch.nn.init.normal_(model.phase_head.network[-1].weight, std=0.3)
     model.calibration = Calibration(scale=0.7, groups=10, floor_hours=2.0)
     return model.eval()

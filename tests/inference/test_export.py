@@ -14,7 +14,7 @@ from biowavenet.readers import read_person
 from biowavenet.recording.table import to_frame
 from biowavenet.workflows import export
 from tests import made_up
-from tests.inference.phase_models import assert_same_rows, made_up_model
+from tests.inference.phase_models import TOY, assert_same_rows, made_up_model
 
 ROOT = Path(__file__).parents[2]
 # Importing any of these then fails.
@@ -25,7 +25,7 @@ WITHOUT_OURS = (
 
 
 def test_the_example_runs_the_exported_step_alone_and_agrees_with_the_phase_table(tmp_path):
-    model, step, minutes = made_up_model(replace(made_up.TOY, layers=1)), tmp_path / "a.onnx", tmp_path / "a.csv"
+    model, step, minutes = made_up_model(replace(TOY, layers=1)), tmp_path / "a.onnx", tmp_path / "a.csv"
     model.trained_channels = ("light_lux", "heart_rate_bpm")
     model.save(tmp_path / "model")
     assert main(["export", "--model", str(tmp_path / "model"), "--out", str(step)]) == 0

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -59,11 +60,7 @@ def test_a_saved_model_gives_the_same_estimates_and_uses_its_own_scaling(tmp_pat
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        (
-            "config.json",
-            lambda x: x.replace(b'"format_version": 1', b'"format_version": 2'),
-            "format version 2",
-        ),
+        ("config.json", lambda x: re.sub(rb'(?<="format_version": )\d+', b"99", x), "format version 99"),
         ("config.json", lambda x: x[:50], "damaged"),
         ("config.json", lambda x: x.replace(b'"width": 12', b'"width": 24'), "size mismatch"),
         ("model.safetensors", lambda x: x[:-8], "damaged"),
