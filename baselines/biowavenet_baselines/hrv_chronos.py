@@ -45,7 +45,7 @@ class Chronos:
         return series[np.isfinite(series).argmax() :]
 
     def _forecast(self, inputs: Sequence[Any], length: int) -> Array:
-        # The median stands for the mean: it is the library's point forecast, and has the lower error.
+        # The median is the library's point forecast. On ssaqs it also beats the mean of the quantiles.
         quantiles, _ = self.pipeline.predict_quantiles(inputs, length, [0.5, *QUANTILES], batch_size=32)
         return np.array([each[0].numpy() for each in quantiles], np.float64)
 

@@ -36,11 +36,15 @@ class HrvForest(PointForecaster):
             known = np.isfinite(ratios[:, part])
             x, y, groups = features[:, part][known], ratios[:, part][known], person[known.nonzero()[0]]
             forests = [
-                RandomForestRegressor(self.trees, min_samples_leaf=share, max_features=1 / 3, random_state=self.seed)
+                RandomForestRegressor(
+                    self.trees, min_samples_leaf=share, max_features=1 / 3, random_state=self.seed
+                )
                 for share in _LEAF_SHARES
             ]
             folds = GroupKFold(min(3, len(cases)))
-            unseen = np.array([cross_val_predict(forest, x, y, groups=groups, cv=folds) for forest in forests])
+            unseen = np.array(
+                [cross_val_predict(forest, x, y, groups=groups, cv=folds) for forest in forests]
+            )
             best = np.square(unseen - y).sum(1).argmin()
             self.forests.append(forests[best].fit(x, y))
             ratios[:, part][known] = unseen[best]

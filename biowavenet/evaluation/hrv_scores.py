@@ -57,9 +57,6 @@ def estimate_hrv(forecaster: Forecaster, people: Sequence[Member]) -> NDArray[np
     require_unseen(forecaster, people)
     found = []
     for person in people:
-        require(
-            "rmssd_ms" in person.recording.channels, "An HRV forecast needs rmssd_ms. Add it to the modality."
-        )
         days = by_day(person.recording)
         origins = checkable_origins(days)
         forecasts = np.asarray(forecaster.predict(without_hindsight(person.recording), origins))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from biowavenet.errors import InputError, require
 from biowavenet.inference.chunks import track
@@ -33,20 +34,24 @@ def hrv_head(model: Model) -> HrvHead:
     """The model's HRV head, if it has one."""
     if not isinstance(model.task_head, HrvHead):
         raise InputError(
-            "This model has no HRV head. Leave out --model, or train one with `finetune --task hrv`."
+            "This model has no HRV head. Leave out --model, or train one with `finetune --config hrv`."
         )
     return model.task_head
+
+
+def last_tokens(model: Model, recording: Recording, origins: NDArray[np.int64]) -> Tensor:
+    """[origin, D] the encoder's last token before each origin."""
+    channels = {name: x for name, x in recording.channels.items() if name in model.trained_channels}
+    (tokens,) = track(model.encoder, [replace(recording, channels=channels)], lambda out: out.tokens)
+    return torch.from_numpy(tokens[epochs_before(recording, origins) - 1])
 
 
 @torch.inference_mode()
 def forecast_hrv(model: Model, recording: Recording, origins: NDArray[np.int64]) -> NDArray[np.float64]:
     """[origin, 25, COLUMNS] for the 24 hours from each origin and then the next night, from earlier rows only."""
     head = hrv_head(model)
-    channels = {name: x for name, x in recording.channels.items() if name in model.trained_channels}
-    known = replace(recording, channels=channels)
-    (tokens,) = track(model.encoder, [known], lambda encoding: encoding.tokens)
-    last = torch.from_numpy(tokens[epochs_before(recording, origins) - 1])
-    log_mean, offsets, _ = head(last, histories(by_day(known), origins))
+    history = histories(by_day(recording), origins)
+    log_mean, offsets, _ = head(last_tokens(model, recording, origins), history)
     return (log_mean[..., None] + torch.nn.functional.pad(offsets, (1, 0))).double().exp().numpy()
 
 
@@ -56,12 +61,13 @@ def forecast_table(model: Model, recording: Recording) -> pd.DataFrame:
     nights = days.recent_nights(origin)
     require(
         nights >= MIN_NIGHTS,
-        f"too little HRV: {recording.person} has rmssd_ms on {nights} of the last {RECENT_DAYS} nights of the "
+        f"{recording.person} has HRV on {nights} of the last {RECENT_DAYS} nights of the "
         f"recording ({(DAY_START_HOUR + NIGHT.start) % 24}:00 to {DAY_START_HOUR}:00), and a forecast needs "
-        f"{MIN_NIGHTS}. Add more nights, or name the column with --columns.rmssd_ms NAME.",
+        f"{MIN_NIGHTS}. Add more nights, or end the recording where its HRV ends.",
     )
     lead_hours = np.append(np.arange(24), 24 * next_night(origin) + NIGHT.start - origin)
-    start_min = len(recording) + 59 - int(recording.local_time()[-1].astype(np.int64) % 60) + 60 * lead_hours
+    starts = days.first_date + (DAY_START_HOUR + origin + lead_hours).astype("timedelta64[h]")
+    start_min = len(recording) - 1 + (starts - recording.local_time()[-1]).astype(np.int64)
     length_min = 60 * np.append(np.ones(24, np.int64), NIGHT.stop - NIGHT.start)
     by_hour = np.isfinite(days.outcomes(origin - 24 * np.arange(1, RECENT_DAYS + 1))[:, :24]).sum(0)
     table = {

@@ -11,6 +11,7 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from biowavenet.errors import require
 from biowavenet.recording import Recording
 from biowavenet.recording.recording import MINUTES_PER_EPOCH
 
@@ -96,6 +97,11 @@ def epochs_before(recording: Recording, origins: NDArray[np.int64]) -> NDArray[n
 
 def by_day(recording: Recording) -> Days:
     """The recording's RMSSD and steps."""
+    require(
+        "rmssd_ms" in recording.channels,
+        f"{recording.person} has no HRV to forecast. Give RMSSD or beat intervals; name the column with "
+        "--columns.rmssd_ms NAME, and keep rmssd_ms in any modality.",
+    )
     first_date, hours = clock_hours(recording)
     size = 24 * (hours[-1] // 24 + 1)
 

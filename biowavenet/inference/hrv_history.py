@@ -39,6 +39,10 @@ def _at(days: Days, origin: int) -> tuple[Array, Array, Array, Array]:
     limit = _LIMIT_SPREADS * night_spread
     level = _shrunk(nights.clip(median - limit, median + limit), _USUAL, 0)
     night_scores = _scores(nights - level, night_spread)
+    last_night = np.nan_to_num(night_scores[-2])
+    # Some people's nights follow the one before, and others' rebound from it.
+    pairs = night_scores[1:] * night_scores[:-1]
+    carry_over = _shrunk(pairs, np.ones(_DAYS - 1), 20) / _shrunk(night_scores**2, np.ones(_DAYS), 4, 1.5)
 
     hours = np.log(past.rmssd_ms) - level
     weight = _USUAL @ np.isfinite(hours)
@@ -59,7 +63,9 @@ def _at(days: Days, origin: int) -> tuple[Array, Array, Array, Array]:
     unfamiliar = 1 / (1 + weight[ahead % 24])
     angle = 2 * np.pi * (ahead + DAY_START_HOUR) / 24
     departures = [
-        np.nan_to_num(night_scores[-2]),
+        last_night,
+        last_night * carry_over,
+        np.nan_to_num(night_scores[-3]),
         _shrunk(night_scores, _LATELY, 1),
         _shrunk(night_scores[-8::-7], _USUAL[-8::-7], 3) * that_day,
         by_hour(just_now * 0.5 ** (np.arange(24) / 6)),

@@ -9,7 +9,7 @@ from biowavenet.model.config import ModelConfig
 from biowavenet.model.task_head import TaskHead
 
 QUANTILES = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
-DEPARTURES, DOUBTS = 14, 5
+DEPARTURES, DOUBTS = 16, 5
 _SD_PER_SPREAD = 1.25
 
 
@@ -42,11 +42,11 @@ class HrvHead(TaskHead):
 
     kind = "hrv"
 
-    def __init__(self, config: ModelConfig, departures: bool = True) -> None:
-        super().__init__(departures=departures)
+    def __init__(self, config: ModelConfig, departures: bool = True, encoder: bool = True) -> None:
+        super().__init__(departures=departures, encoder=encoder)
         self.shift = nn.Parameter(torch.zeros(DEPARTURES), requires_grad=departures)
         self.widening = nn.Parameter(torch.zeros(DOUBTS))
-        self.reader = nn.Linear(config.width, 2)
+        self.reader = nn.Linear(config.width, 2).requires_grad_(encoder)
         nn.init.zeros_(self.reader.weight)
         nn.init.zeros_(self.reader.bias)
         # Bad nights fall further than good ones rise, so the shape is learned: one for hours, one for nights.

@@ -13,6 +13,8 @@ class ForecasterConfig:
 
     departures: bool = True
     """Use the last nights, the day's steps and the weekday directly. False leaves them to the encoder."""
+    encoder: bool = True
+    """Use the encoder's last token. False shows what the rest does alone."""
     encoder_penalty: float = 10.0
     """The weight of the square of the encoder's correction, which keeps it from learning nights by heart."""
 

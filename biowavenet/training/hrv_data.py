@@ -8,9 +8,11 @@ import torch
 from torch import Tensor
 
 from biowavenet.chronobiology.labelled import Member
+from biowavenet.inference.hrv import last_tokens
 from biowavenet.inference.hrv_days import FORECAST_HOUR, by_day, checkable_origins, epochs_before
 from biowavenet.inference.hrv_history import histories
 from biowavenet.model.batch import Chunk, start_hours, to_chunk
+from biowavenet.model.files import Model
 from biowavenet.model.hrv_head import History
 from biowavenet.recording import Recording
 from biowavenet.recording.recording import MINUTES_PER_EPOCH
@@ -22,13 +24,20 @@ from biowavenet.training.hrv_config import HrvConfig
 _TRAINED_HOURS = tuple((FORECAST_HOUR + hours) % 24 for hours in range(0, 24, 6))
 
 
-class HrvBatch(NamedTuple):
-    """B crops of T epochs, which hold N origins."""
+class Crops(NamedTuple):
+    """B crops of T epochs."""
 
     chunk: Chunk
     start_hour: Tensor
     token: Tensor
     """[N] the place among all B x T tokens of the last one before each origin."""
+
+
+class HrvBatch(NamedTuple):
+    """The N origins within a batch of crops."""
+
+    source: Crops | Tensor
+    """Or the [N, D] tokens themselves, where the encoder is frozen."""
     history: History
     actual_ms: Tensor
     """[N, 25] NaN where nothing was measured."""
@@ -37,19 +46,20 @@ class HrvBatch(NamedTuple):
 class _Origins:
     """One person's. Their history comes from the whole recording, however short the crop."""
 
-    def __init__(self, recording: Recording) -> None:
+    def __init__(self, recording: Recording, frozen: Model | None) -> None:
         days = by_day(recording)
         origins = checkable_origins(days, _TRAINED_HOURS)
         self.epoch = epochs_before(recording, origins) - 1
         self.columns = (*histories(days, origins), torch.from_numpy(days.outcomes(origins)).float())
+        self.tokens = torch.empty(0) if frozen is None else last_tokens(frozen, recording, origins)
 
 
 class HrvBatches(Batches[HrvBatch]):
-    """People are drawn in proportion to their nights."""
+    """People are drawn in proportion to their nights. A frozen encoder reads each recording once, whole."""
 
-    def __init__(self, people: Sequence[Member], config: HrvConfig) -> None:
+    def __init__(self, people: Sequence[Member], config: HrvConfig, model: Model) -> None:
         self.recordings, self.config = [person.recording for person in people], config
-        self.origins = [_Origins(recording) for recording in self.recordings]
+        self.origins = [_Origins(each, model if config.frozen else None) for each in self.recordings]
         trained, watched = split_validation((person.group for person in people), config.validation_share)
         rows = [row for row in trained for _ in self.origins[row].epoch]
         plan = Plan({"nights": rows}, {"nights": 1}, config.seed)
@@ -64,8 +74,11 @@ class HrvBatches(Batches[HrvBatch]):
             crops.append(
                 self.recordings[row].crop(start * MINUTES_PER_EPOCH, (start + epochs) * MINUTES_PER_EPOCH)
             )
-            tokens.append(torch.from_numpy(place * epochs + own.epoch[inside] - start))
+            places = torch.from_numpy(place * epochs + own.epoch[inside] - start)
+            tokens.append(own.tokens[inside] if self.config.frozen else places)
             columns.append([column[inside] for column in own.columns])
         *history, actual_ms = map(torch.cat, zip(*columns, strict=True))
+        if self.config.frozen:
+            return HrvBatch(torch.cat(tokens), History(*history), actual_ms)
         chunk = to_chunk(crops, self.config.model.channels, epochs)
-        return HrvBatch(chunk, start_hours(crops), torch.cat(tokens), History(*history), actual_ms)
+        return HrvBatch(Crops(chunk, start_hours(crops), torch.cat(tokens)), History(*history), actual_ms)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import torch
+from torch import Tensor
 
 from biowavenet.chronobiology.labelled import Member
 from biowavenet.errors import require
@@ -13,7 +14,7 @@ from biowavenet.model.files import Model
 from biowavenet.model.hrv_head import QUANTILES, HrvHead
 from biowavenet.training.finetuning import starting_model
 from biowavenet.training.hrv_config import HrvConfig
-from biowavenet.training.hrv_data import HrvBatch, HrvBatches
+from biowavenet.training.hrv_data import Crops, HrvBatch, HrvBatches
 from biowavenet.training.losses import Term, summed
 from biowavenet.training.module import TrainingModule
 from biowavenet.training.provenance import note_inputs
@@ -28,10 +29,18 @@ class HrvModule(TrainingModule):
         super().__init__(model, batches, {**weights, "encoder": batches.config.forecaster.encoder_penalty})
         model.encoder.requires_grad_(not batches.config.frozen)
 
+    def epochs_encoded(self, batch: HrvBatch) -> int:
+        return super().epochs_encoded(batch.source) if isinstance(batch.source, Crops) else 0
+
+    def _tokens(self, source: Crops | Tensor) -> Tensor:
+        if isinstance(source, Tensor):
+            return source
+        encoding, _ = self.model.encoder(source.chunk, self.model.encoder.initial_state(source.start_hour))
+        return encoding.tokens.flatten(0, 1)[source.token]
+
     def terms(self, batch: HrvBatch) -> dict[str, Term]:
-        encoder, spread, measured = self.model.encoder, batch.history.spread, batch.actual_ms.isfinite()
-        encoding, _ = encoder(batch.chunk, encoder.initial_state(batch.start_hour))
-        estimate = hrv_head(self.model)(encoding.tokens.flatten(0, 1)[batch.token], batch.history)
+        spread, measured = batch.history.spread, batch.actual_ms.isfinite()
+        estimate = hrv_head(self.model)(self._tokens(batch.source), batch.history)
         error = (batch.actual_ms.log().where(measured, estimate.log_mean) - estimate.log_mean).float()
         # Squared error in logs would aim at the geometric mean; this aims at the mean in ms.
         deviance = 2 * (error.expm1() - error) / spread.square()
@@ -50,7 +59,10 @@ def finetune_forecaster(
     people: Sequence[Member], pretrained: Path | None, config: HrvConfig, out: Path
 ) -> Model | None:
     """Train, or go on training, in `out`. Returns the model on the first rank and None on the others."""
-    require(pretrained or not config.frozen, "A frozen encoder must be a pretrained one. Give --pretrained.")
+    require(
+        pretrained or not config.frozen,
+        "A frozen encoder must be a pretrained one. Give --pretrained shipped/encoder.",
+    )
     torch.manual_seed(config.seed)
     model = starting_model(pretrained, config.model)
     # The targets are the recordings' own, which identify the run already.
@@ -60,5 +72,6 @@ def finetune_forecaster(
         shape.causal, "A bidirectional model would read the HRV that it is to forecast. Use a causal one."
     )
     model.phase_head = model.calibration = model.window_min = None
-    model.task_head = HrvHead(shape, departures=config.forecaster.departures)
-    return train(HrvModule(model, HrvBatches(people, replace(config, model=shape))), out, inputs)
+    model.task_head = HrvHead(shape, config.forecaster.departures, config.forecaster.encoder)
+    batches = HrvBatches(people, replace(config, model=shape), model.eval())
+    return train(HrvModule(model.train(), batches), out, inputs)

@@ -32,7 +32,7 @@ def forecast(
     Args:
         files: One person's files or DataFrames, or a cohort's folder or manifest.
         out: The table to write, as .csv or .parquet.
-        model: A model that `finetune --task hrv` wrote.
+        model: A model that `finetune --config hrv` wrote.
         person: Whom to take from a cohort, or what to call the one person.
         config: What the files leave open, such as the time zone.
         options: Fields of `ReadOptions` to set, such as `epoch_s=0`.

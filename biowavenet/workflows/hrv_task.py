@@ -37,7 +37,8 @@ class HrvTask(Task[Member]):
 
     def people(self, recordings: Sequence[Recording], labels: pd.DataFrame | None) -> list[Member]:
         require(labels is None, "The task hrv takes its targets from rmssd_ms. Remove --labels.")
-        enough = [recording for recording in recordings if len(checkable_origins(by_day(recording)))]
+        with_hrv = (recording for recording in recordings if "rmssd_ms" in recording.channels)
+        enough = [recording for recording in with_hrv if len(checkable_origins(by_day(recording)))]
         needed = f"rmssd_ms on {MIN_NIGHTS + 1} nights within {RECENT_DAYS + 1} days"
         require(enough, f"There is too little HRV: nobody has {needed}. Give --data that does.")
         if left_out := len(recordings) - len(enough):

@@ -1,5 +1,6 @@
-# HRV forecasts from a few dozen people.
+# HRV forecasts from a few dozen people: a head on a pretrained encoder, which stays as it is.
 task: hrv
-optimizer: {steps: 150, batch_size: 8, learning_rate: 2.0e-2, weight_decay: 1.0}
+frozen: true
+optimizer: {steps: 200, batch_size: 16, learning_rate: 2.0e-2, weight_decay: 1.0}
 crops: {days: 8, long_days: 14, long_every: 8}
 validation_share: 0.0
