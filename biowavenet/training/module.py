@@ -16,6 +16,7 @@ from biowavenet.errors import InputError
 from biowavenet.model.attention import ScaleAttention
 from biowavenet.model.files import Model
 from biowavenet.training.batches import Batches
+from biowavenet.training.hardware import uses_bf16
 from biowavenet.training.losses import Term
 from biowavenet.training.optimizer import MuonWithAdamW, rate_share
 
@@ -137,7 +138,7 @@ class TrainingModule(LightningModule):
 
     def configure_optimizers(self) -> Any:
         config = self.run.optimizer
-        optimizer = MuonWithAdamW(self.parameters(), config)
+        optimizer = MuonWithAdamW(self.parameters(), config, uses_bf16(self.run.trainer))
         if self.optimizer_state is not None:
             optimizer.load_state_dict(self.optimizer_state)
         schedule = LambdaLR(optimizer, lambda steps_here: rate_share(self.first_step + steps_here, config))
