@@ -5,7 +5,7 @@ It needs the public sets unpacked in data/, with NHANES as data/nhanes-paxraw-d.
 
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -13,17 +13,24 @@ import pandas as pd
 import biowavenet
 from biowavenet.chronobiology.labelled import Labelled
 from biowavenet.config import load
-from biowavenet.recording.identity import is_held_out
+from biowavenet.evaluation.cohort import CohortSource, load_cohort
+from biowavenet.evaluation.intervals import calibrate
+from biowavenet.model.files import SHIPPED, load_model
+from biowavenet.recording.identity import is_held_out, name_hash
 from biowavenet.shards.corpus import Corpus
+from biowavenet.simulation.cohort import TEST_SEEDS
 from biowavenet.training.config import FinetuneConfig
 from biowavenet.training.finetuning import finetune_model
 
 from .ablations import ablate
+from .hrv import train_forecaster
+from .labels_needed import errors_by_labels
 from .mixture import real_light, training_mixture
+from .scores import ClockRival, balanced, measured_scores, on_varied_channels, real_scores, simulated_scores
 
 OUT = Path("runs/shipped")
 SHARDS: list[str | Path] = [OUT / "public", OUT / "simulated"]
-PEOPLE = 14_000
+PEOPLE = 12_000
 
 
 def data() -> None:
@@ -47,8 +54,56 @@ def pretrain() -> None:
 
 
 def finetune() -> None:
-    people = training_mixture(_real(held_out=False), PEOPLE)
-    finetune_model(people, OUT / "pretrain", load(FinetuneConfig, "finetune", "shipped"), OUT / "finetune")
+    real = _real(held_out=False)
+    people = training_mixture(real, PEOPLE)
+    model = finetune_model(
+        people, OUT / "pretrain", load(FinetuneConfig, "finetune", "shipped"), OUT / "finetune"
+    )
+    assert model is not None
+    # Hashes of made-up measurements would outweigh the weights, and names identify those people as well.
+    model.seen["fine-tuning"] = _group_hashes(people).union(*(person.identity_hashes() for person in real))
+    model.save(OUT / "uncalibrated")
+
+
+def calibration() -> None:
+    """Intervals from simulated people who serve nothing else."""
+    model, people = load_model(OUT / "uncalibrated"), _calibration_people()
+    model.require_unseen(people)
+    model.calibration, model.seen["calibration"] = calibrate(model, people), _group_hashes(people)
+    model.save(OUT / "phase")
+
+
+def forecaster() -> None:
+    train_forecaster(OUT / "pretrain", OUT / "hrv")
+
+
+def ship() -> None:
+    """Copy the three models into the package."""
+    for name, run in (("encoder", "pretrain"), ("phase", "phase"), ("hrv", "hrv")):
+        load_model(OUT / run).save(SHIPPED / name)
+
+
+def scores() -> None:
+    model = load_model(OUT / "phase")
+    _show("real", real_scores(model, ClockRival(_real(held_out=False)), _real(held_out=True)))
+    walch = load_cohort(CohortSource(data="walch=data/walch", labels="walch=data/walch"))
+    _show("walch", measured_scores(model, walch.people))
+    _show(
+        "simulated", simulated_scores(model, ClockRival(_calibration_people()), balanced(600, TEST_SEEDS[0]))
+    )
+
+
+def labels() -> None:
+    errors_h = errors_by_labels(_real(held_out=False), _real(held_out=True), OUT / "pretrain", OUT / "labels")
+    _show("labels", errors_h.groupby(["people", "start"])["cmae_h"].agg(["mean", "std"]))
+
+
+def _calibration_people() -> list[Labelled]:
+    return on_varied_channels(balanced(1000, seed=98))
+
+
+def _group_hashes(people: Sequence[Labelled]) -> set[str]:
+    return {name_hash(f"group:{person.recording.group}") for person in people}
 
 
 def _real(*, held_out: bool) -> list[Labelled]:
@@ -60,7 +115,17 @@ def _show(name: str, table: pd.DataFrame) -> None:
     print(f"\n{name}\n{table.round(2).to_string()}", flush=True)
 
 
-STAGES: list[Callable[[], None]] = [data, ablations, pretrain, finetune]
+STAGES: list[Callable[[], None]] = [
+    data,
+    ablations,
+    pretrain,
+    finetune,
+    calibration,
+    forecaster,
+    ship,
+    scores,
+    labels,
+]
 
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(message)s")

@@ -53,7 +53,7 @@ def ablate(corpus: Corpus, real: Sequence[Labelled], out: Path) -> pd.DataFrame:
 
 def validation_cohorts(real: Sequence[Labelled]) -> dict[str, list[Labelled]]:
     """The people on whom recipes are compared."""
-    tuning = simulated(80, TUNING_SEEDS[0], days=9)
+    tuning = simulated(60, TUNING_SEEDS[0], days=8)
     return {
         "light, counts": restrict(tuning, [LIGHT, COUNTS]),
         "counts": restrict(tuning, [COUNTS]),

@@ -55,9 +55,13 @@ _BATCH_PEOPLE = 500  # bounds the memory of channels that are made and then drop
 
 
 def real_light(corpus: Corpus) -> list[Labelled]:
-    """Everyone in the corpus who has light, with the nominal pacemaker's phase."""
+    """Everyone in the corpus who has light."""
     lit = corpus.index["person"][corpus.index["source"].isin(["insomnia", "melidos"])]
-    recordings = list(corpus.recordings(set(lit)))
+    return pacemaker_labelled(list(corpus.recordings(set(lit))))
+
+
+def pacemaker_labelled(recordings: Sequence[Recording]) -> list[Labelled]:
+    """The recordings with the nominal pacemaker's phase."""
     return attach_labels(recordings, reference_labels(recordings, ReferenceConfig(reference="pacemaker")))
 
 

@@ -1,7 +1,7 @@
 """New weeks from real days, labelled by the pacemaker.
 
-Seventy people's light is too little to learn a pacemaker from. The reference is a function of light, so their days can be
-shuffled, stretched and dimmed, and labelled afresh.
+Seventy people's light is too little to learn a pacemaker from. The reference is a function of light, so their days can
+be shuffled, stretched and dimmed, and labelled afresh.
 """
 
 from collections.abc import Sequence

@@ -1,3 +1,5 @@
+import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +9,7 @@ import torch
 
 from biowavenet import InputError, finetune, pretrain
 from biowavenet.chronobiology.phase import error_hours
+from biowavenet.evaluation.intervals import calibrate
 from biowavenet.evaluation.scores import estimate
 from biowavenet.inference.phase import estimate_phase
 from biowavenet.model.files import load_model
@@ -96,6 +99,47 @@ def test_every_crop_holds_a_label_and_targets_line_up_with_the_ends_of_epochs(se
     assert (
         np.nanmax(np.abs(error_hours(batch.phase_rad.numpy(), (end_hour.numpy() - 16) * np.pi / 12))) < 1e-3
     )
+
+
+def test_the_clock_and_history_are_dropped_as_often_as_asked_and_targets_stay():
+    def batch(**chances):
+        config = made_up.toy_config("finetune", optimizer__batch_size=200, **chances)
+        return PhaseBatches(PEOPLE, ["light_lux", "heart_rate_bpm"], config).training(0)
+
+    plain, dropped = batch(), batch(clock_dropout=0.25, history_dropout=0.5)
+    assert torch.equal(plain.phase_rad, dropped.phase_rad)
+    assert (plain.start_hour != dropped.start_hour).float().mean() == pytest.approx(0.25, abs=0.08)
+    lost = plain.chunk.observed & ~dropped.chunk.observed
+    assert lost.flatten(1).any(1).float().mean() == pytest.approx(0.5, abs=0.1)
+    assert not dropped.chunk.observed[lost.flatten(2).any(2)].any(), "a gap takes every channel"
+
+
+def test_calibration_people_are_not_trained_on_and_cannot_be_scored(tmp_path):
+    config = made_up.toy_config("finetune", calibration_share=0.5)
+    batches = PhaseBatches(PEOPLE, ["light_lux"], config)
+    assert sorted({batches.plan[at] for at in range(99)} ^ set(batches.validation_rows)) == list(range(6))
+    model = finetune_model(PEOPLE, None, config, tmp_path)
+    unseen = [PEOPLE[row] for row in batches.validation_rows]
+    assert model.calibration == calibrate(model, unseen)
+    assert (model.calibration.groups, model.calibration.floor_hours) == (3, 2.0)
+    assert calibrate(model, [replace(one, reference="measured") for one in unseen]).floor_hours == 0
+    with pytest.raises(InputError, match="The model saw"):
+        model.require_unseen(unseen[:1])
+
+
+def test_a_run_begun_before_there_was_calibration_resumes_as_it_began(tmp_path):
+    config = made_up.toy_config("finetune", calibration_share=0)
+    finished = finetune_model(PEOPLE, None, config, tmp_path)
+    recipe = json.loads((tmp_path / "run.json").read_text())
+    for key in ("calibration_share", "clock_dropout", "history_dropout"):
+        del recipe[key]
+    del recipe["model"]["oscillator"]["companions"]
+    (tmp_path / "run.json").write_text(json.dumps(recipe))
+    shutil.rmtree(tmp_path / "model")
+    max(tmp_path.glob("checkpoints/*")).unlink()
+    resumed = finetune_model(PEOPLE, None, made_up.toy_config("finetune"), tmp_path)
+    assert resumed.calibration is None
+    torch.testing.assert_close(resumed.state_dict(), finished.state_dict())
 
 
 def test_one_dlmo_per_person_is_enough_to_learn_from_the_light(tmp_path):

@@ -12,7 +12,7 @@ from biowavenet.recording.identity import is_held_out
 from biowavenet.shards.corpus import Corpus
 from biowavenet.training.config import ObjectiveConfig
 from biowavenet.training.contrast import Grid, clock_grid, hard_pairs
-from biowavenet.training.losses import absolute_phase_error, concentration_loss, info_nce, masked_signal_loss
+from biowavenet.training.losses import absolute_phase_error, info_nce, interval_loss, masked_signal_loss
 from biowavenet.training.metrics import CircularMeanAbsoluteError, ShareWithin
 from biowavenet.training.pretrain_data import PretrainBatches, hide
 from biowavenet.training.pretraining import PretrainModule
@@ -84,11 +84,17 @@ def test_phase_losses_and_metrics_wrap_round_the_circle():
     assert (total / items).item() == pytest.approx(2 * math.pi / 12, abs=1e-3)
     assert CircularMeanAbsoluteError()(estimate, reference) == pytest.approx(2)
     assert [ShareWithin(h)(estimate, reference) for h in (1, 2)] == pytest.approx([1 / 3, 2 / 3])
-    kappa = torch.tensor([0.1, 5.0, 900.0, 1.0])
-    expected = -stats.vonmises.logpdf(reference[:3], kappa[:3], estimate[:3]).sum()
-    assert concentration_loss(PhaseEstimate(estimate, kappa), reference).total == pytest.approx(
-        expected, rel=1e-4
-    )
+
+
+def test_the_interval_loss_is_least_at_the_half_width_that_covers_90_percent():
+    """The errors are exponential, so a normal's 1.645 SD would be wrong."""
+    error_rad = torch.from_numpy(stats.expon(scale=0.2).ppf(np.linspace(0.0005, 0.9995, 1000)))
+    widths_rad = torch.linspace(0.2, 1.0, 161).double()
+    losses = [
+        interval_loss(PhaseEstimate(error_rad + math.tau, (1.6449 / width) ** 2), torch.zeros(1000)).total
+        for width in widths_rad
+    ]
+    assert widths_rad[np.argmin(losses)] == pytest.approx(0.2 * math.log(10), abs=0.006)
 
 
 def test_masks_cover_the_stated_share_and_spare_a_channel():

@@ -153,7 +153,7 @@ def test_wandb_offline_keeps_its_record_in_the_run_folder(shards, finished, tmp_
 
 def test_the_saved_model_is_plain_values_and_stable_keys(finished):
     facts = json.loads((finished[0] / "model" / "config.json").read_text())
-    assert facts["format_version"] == 1
+    assert facts["format_version"] == 2
     assert facts["scaling"]["light_lux"] == {"mean": 2.5, "sd": 2.5, "log_unit": 1.0}
     assert "p1" not in json.dumps(facts["seen"])
     assert all(key.startswith("encoder.") for key in load_file(finished[0] / "model" / "model.safetensors"))

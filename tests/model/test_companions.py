@@ -1,0 +1,35 @@
+import itertools
+import math
+from dataclasses import replace
+
+import pytest
+import torch
+
+from biowavenet.model.batch import Chunk
+from biowavenet.model.config import OscillatorConfig
+from biowavenet.model.kuramoto import wrap
+from tests import made_up
+
+CONFIG = replace(made_up.TOY, oscillator=OscillatorConfig(companions=3))
+HOURS = torch.tensor([7.25, 22.0])
+
+
+@torch.no_grad()
+def test_neither_later_data_nor_the_chunks_ends_change_their_phases():
+    encoder, chunk = made_up.encoder(CONFIG), made_up.chunk(900)
+    whole, _ = encoder(chunk, encoder.initial_state(HOURS))
+    state, leads = encoder.initial_state(HOURS), []
+    for start, stop in itertools.pairwise([0, 1, 287, 289, 700, 900]):
+        part, state = encoder(Chunk(*(x[:, start:stop] for x in chunk)), state)
+        leads.append(part.lead_rad)
+    assert wrap(whole.lead_rad).abs().max() > 0.1
+    assert wrap(torch.cat(leads, 1) - whole.lead_rad).abs().max() < 1e-4
+
+
+@torch.no_grad()
+def test_without_data_they_keep_the_clock():
+    encoder, values = made_up.encoder(CONFIG), torch.full((2, 300, 5, 8), math.nan)
+    encoding, _ = encoder(Chunk(values, values.isfinite()), encoder.initial_state(HOURS))
+    clock_rad = encoder.oscillator.midnight_phase_rad + math.tau * (HOURS + 25) / 24
+    own_rad = encoding.rhythm.phase_rad[:, -1, None] + encoding.lead_rad[:, -1]
+    assert wrap(own_rad - clock_rad[:, None]).abs().max() == pytest.approx(0, abs=1e-4)
