@@ -1,6 +1,6 @@
 """Record a torch function's operations once, and repeat them on the same memory.
 
-On one epoch the step is 1,600 tiny operations, and nearly all its time goes on dispatching them. When shapes
+On one epoch the step is about a thousand tiny operations, and nearly all its time goes on dispatching them. When shapes
 and buffers stay put, views and constants need no repeating, and NumPy does the rest with less overhead. This
 is what a CUDA graph does on a GPU. The alternatives cost more: TorchScript is deprecated, `torch.compile`
 needs a C++ compiler, and exporting to ONNX takes seconds whenever a stream starts.
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy.special import ndtr
 from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
@@ -52,6 +53,7 @@ class Replay:
     """`function` for inputs shaped like these. It must not branch on their values, and needs no gradient."""
 
     def __init__(self, function: Callable[..., Sequence[Tensor]], *examples: NDArray) -> None:
+        self._function = function
         self._inputs = [example.copy() for example in examples]
         inputs = [torch.from_numpy(array) for array in self._inputs]
         # In inference mode the recorder would see whole layers, and not the operations that they consist of.
@@ -61,6 +63,10 @@ class Replay:
         self._calls = [
             call for operation in _needed(recorder.operations, outputs) for call in _calls(*operation)
         ]
+
+    def __reduce__(self) -> tuple:
+        """A copy records afresh: copied views would no longer share their memory."""
+        return Replay, (self._function, *self._inputs)
 
     def __call__(self, *arrays: NDArray) -> list[NDArray]:
         for buffer, array in zip(self._inputs, arrays, strict=True):
@@ -126,11 +132,42 @@ def _calls(operator: Any, args: tuple, kwargs: dict, result: Any) -> list[Call]:
         case "amax" | "any" | "sum", x, axis, *_:
             axes = tuple(np.atleast_1d(axis).tolist())
             return [partial(_REDUCTIONS[name].reduce, x, axes, None, out, out.ndim == x.ndim)]
+        case "mean", x, [axis], *_:
+            return _mean(x, axis, out)
+        case "native_layer_norm", x, [_], weight, bias, epsilon:
+            return _layer_norm(x, weight, bias, epsilon, *out)
+        case "_softmax", x, axis, _:
+            across = x.max(axis, keepdims=True)
+            return [
+                partial(np.maximum.reduce, x, axis, None, across, True),
+                partial(np.subtract, x, across, out),
+                partial(np.exp, out, out),
+                partial(np.add.reduce, out, axis, None, across, True),
+                partial(np.divide, out, across, out),
+            ]
+        case "gelu", x if not kwargs:
+            return [partial(ndtr, x, out), partial(np.multiply, out, x, out)]
+        case "clamp", x, *limits:
+            bounds = [
+                pair for pair in zip((np.maximum, np.minimum), limits, strict=False) if pair[1] is not None
+            ]
+            return [
+                partial(bound, out if at else x, np.array(limit, out.dtype), out=out)
+                for at, (bound, limit) in enumerate(bounds)
+            ]
+        case "rsqrt", x:
+            return _rsqrt(x, out)
+        case "rsub", x, minuend if not kwargs:
+            return [partial(np.subtract, np.array(minuend, out.dtype), x, out)]
+        case "cumsum", x, axis:
+            return [partial(np.add.accumulate, x, axis, out.dtype, out)]
+        case "index", x, [*whole, index] if all(part is None for part in whole) and index.dtype == np.int64:
+            return [partial(x.take, index, len(whole), out, "wrap")]
         case "addmm", bias, x, weight if not kwargs:
             return [partial(np.matmul, x, weight, out), partial(np.add, out, bias, out)]
-        case "addcmul" | "addcmul_", x, y, z if not kwargs:
-            product = np.asarray(y * z)
-            return [partial(np.multiply, y, z, product), partial(np.add, x, product, out)]
+        case "addcmul" | "addcmul_", x, y, z if kwargs in ({}, {"value": -1}):
+            product, join = np.asarray(y * z), np.subtract if kwargs else np.add
+            return [partial(np.multiply, y, z, product), partial(join, x, product, out)]
         case "cat" | "stack", parts, *rest:
             axis = rest[0] if rest else 0
             parts = [np.expand_dims(part, axis) for part in parts] if name == "stack" else parts
@@ -148,3 +185,31 @@ def _calls(operator: Any, args: tuple, kwargs: dict, result: Any) -> list[Call]:
     if isinstance(result, Tensor):
         return [lambda: result.copy_(operator(*args, **kwargs))]
     return [lambda: [old.copy_(new) for old, new in zip(result, operator(*args, **kwargs), strict=True)]]
+
+
+def _mean(x: NDArray, axis: int, out: NDArray) -> list[Call]:
+    return [
+        partial(np.add.reduce, x, axis, None, out, out.ndim == x.ndim),
+        partial(np.divide, out, np.array(x.shape[axis], out.dtype), out),
+    ]
+
+
+def _rsqrt(x: NDArray, out: NDArray) -> list[Call]:
+    return [partial(np.sqrt, x, out), partial(np.reciprocal, out, out)]
+
+
+def _layer_norm(
+    x: NDArray, weight: NDArray, bias: NDArray, epsilon: float, out: NDArray, mean: NDArray, scale: NDArray
+) -> list[Call]:
+    squares = np.empty_like(x)
+    return [
+        *_mean(x, -1, mean),
+        partial(np.subtract, x, mean, out),
+        partial(np.square, out, squares),
+        *_mean(squares, -1, scale),
+        partial(np.add, scale, np.array(epsilon, out.dtype), scale),
+        *_rsqrt(scale, scale),
+        partial(np.multiply, out, scale, out),
+        partial(np.multiply, out, weight, out),
+        partial(np.add, out, bias, out),
+    ]
