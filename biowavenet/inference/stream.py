@@ -161,8 +161,7 @@ class Stream:
         estimates = self._advance(recording)
         phase_rad = np.where(estimates[:, 2] == OK, estimates[:, 0], np.nan)
         self._past_rad = np.concatenate([self._past_rad, phase_rad])[-REMEMBERED_DAYS * EPOCHS_PER_DAY :]
-        minute = np.arange(1, len(estimates) + 1) * MINUTES_PER_EPOCH
-        columns = phase_columns(recording, minute, estimates, self._personal)
+        columns = phase_columns(recording, estimates, self._personal)
         self.latest = Row(*(column[-1].item() for column in columns.values()))
         return columns
 

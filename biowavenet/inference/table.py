@@ -32,27 +32,37 @@ def phase_tables(
         recordings: They may differ in length and channels.
         dlmo_min: For each recording, its measured DLMOs in minutes after the start. They correct later rows.
     """
+    people = zip(
+        recordings, step_estimates(model, recordings), dlmo_min or [()] * len(recordings), strict=True
+    )
+    return [phase_table(*person) for person in people]
+
+
+def step_estimates(model: Model, recordings: Sequence[Recording]) -> list[NDArray[np.float32]]:
+    """[epoch, 3] phase, interval and status of each recording. Several at once are quicker than one by one."""
     step = PhaseStep(model)
-    people = [
-        _personal(recording, measured)
-        for recording, measured in zip(recordings, dlmo_min or [()] * len(recordings), strict=True)
-    ]
-    tables = []
-    tracks = track(step, recordings, lambda estimate: torch.stack(estimate, -1))
-    for recording, personal, rows in zip(recordings, people, tracks, strict=True):
-        rows = rows.reshape(-1, 3)
-        minute = np.arange(1, len(rows) + 1) * MINUTES_PER_EPOCH
-        if model.window_min is not None:
-            raw = PhaseEstimate(*map(torch.from_numpy, estimate_phase(model, [recording], [minute])[0]))
-            rows = torch.stack(step.shown(raw, torch.from_numpy(rows[:, 2])), -1).numpy()
-        tables.append(pd.DataFrame(phase_columns(recording, minute, rows, personal)))
-    return tables
+    tracks = [rows.reshape(-1, 3) for rows in track(step, recordings, lambda parts: torch.stack(parts, -1))]
+    if model.window_min is not None:
+        for recording, rows in zip(recordings, tracks, strict=True):
+            (raw,) = estimate_phase(model, [recording], [_row_minutes(rows)])
+            shown = step.shown(PhaseEstimate(*map(torch.from_numpy, raw)), torch.from_numpy(rows[:, 2]))
+            rows[:] = torch.stack(shown, -1).numpy()
+    return tracks
 
 
-def phase_columns(
-    recording: Recording, minute: NDArray[np.int64], rows: NDArray[np.floating], personal: Personal
-) -> dict[str, NDArray]:
-    """The table's columns, from the step's estimates [row, 3] at these minutes after the recording's start."""
+def phase_table(recording: Recording, rows: NDArray[np.floating], dlmo_min: Sequence[float]) -> pd.DataFrame:
+    """The table of a recording's `step_estimates`, corrected by its measured DLMOs."""
+    return pd.DataFrame(phase_columns(recording, rows, _personal(recording, dlmo_min)))
+
+
+def _row_minutes(rows: NDArray) -> NDArray[np.int64]:
+    """How many minutes after the start each row stands."""
+    return np.arange(1, len(rows) + 1) * MINUTES_PER_EPOCH
+
+
+def phase_columns(recording: Recording, rows: NDArray[np.floating], personal: Personal) -> dict[str, NDArray]:
+    """The table's columns, from the step's estimates [epoch, 3]."""
+    minute = _row_minutes(rows)
     phase_rad, interval_hours, status = rows.T.astype(np.float64)
     phase_rad = personal.correct(_start_min(recording) + minute, phase_rad, status == OK)
     hour = recording.local_hour(minute)

@@ -18,6 +18,7 @@ from biowavenet.readers.people import Source, name_of
 from biowavenet.readers.sheet import has_header
 from biowavenet.recording import CHANNELS, Recording
 from biowavenet.recording.identity import require_each_once
+from biowavenet.recording.recording import MINUTES_PER_DAY
 from biowavenet.recording.table import require_table_path, write_table
 from biowavenet.studies import manifest
 from biowavenet.studies.cohort import STUDIES, Part, discover
@@ -27,6 +28,9 @@ __all__ = ["PartlyDone", "People", "Source"]
 
 RESULT_COLUMNS = {"dlmo_hour", "q90_ms", "anomaly_score", "peak_score", "z_0"}
 """A table with one of these, and no measurement, is an earlier result and nobody's recording."""
+
+_GROUP_MIN = 196 * MINUTES_PER_DAY
+"""28 people's weeks. More at once are no quicker."""
 
 logger = logging.getLogger(__name__)
 
@@ -119,10 +123,28 @@ class People:
             except (InputError, OSError) as error:
                 self.failures.append(f"{part.name}: {error}")
 
-    def table(self, rows_of: Callable[[Recording], pd.DataFrame]) -> pd.DataFrame:
-        """Everyone's rows. In a cohort, an `InputError` from `rows_of` counts as that person's failure."""
-        tables = {}
+    def _in_groups(self, ahead: Callable[[list[Recording]], object]) -> Iterator[Recording]:
+        group: list[Recording] = []
         for recording in self:
+            group.append(recording)
+            if sum(map(len, group)) >= _GROUP_MIN:
+                ahead(group)
+                yield from group
+                group = []
+        ahead(group)
+        yield from group
+
+    def table(
+        self,
+        rows_of: Callable[[Recording], pd.DataFrame],
+        ahead: Callable[[list[Recording]], object] | None = None,
+    ) -> pd.DataFrame:
+        """Everyone's rows. In a cohort, an `InputError` from `rows_of` counts as that person's failure.
+
+        `ahead` gets the next few people before `rows_of` does, for work that is quicker done for them together.
+        """
+        tables = {}
+        for recording in self._in_groups(ahead) if ahead else self:
             try:
                 tables[recording.person] = rows_of(recording)
             except InputError as error:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from biowavenet.config import resolve_config
 from biowavenet.errors import require
-from biowavenet.inference.table import phase_tables
+from biowavenet.inference.table import phase_table, step_estimates
 from biowavenet.model.files import SHIPPED, find_model, load_model
 from biowavenet.outputs import staged
 from biowavenet.readers import ReadOptions
@@ -129,7 +129,11 @@ class _Estimator:
 
     def __init__(self, people: People, model: str | Path, measured: MeasuredDlmos) -> None:
         self.people, self.model, self.measured = people, load_model(model), measured
-        phase_tables(self.model, [])  # A model that cannot give phase is refused once, not for each person.
+        self._look_ahead([])  # A model that cannot give phase is refused before a cohort is read.
+
+    def _look_ahead(self, recordings: list[Recording]) -> None:
+        names = [recording.person for recording in recordings]
+        self._estimates = dict(zip(names, step_estimates(self.model, recordings), strict=True))
 
     def __call__(self, recording: Recording) -> Rhythm:
         require(
@@ -137,13 +141,13 @@ class _Estimator:
             f"{recording.person}: the recording is shorter than {MINUTES_PER_EPOCH} minutes. Export days of data.",
         )
         dlmo_min = self.measured.minutes(recording)
-        (table,) = phase_tables(self.model, [recording], [dlmo_min])
+        table = phase_table(recording, self._estimates[recording.person], dlmo_min)
         return Rhythm(
             recording=recording, table=table, model_channels=self.model.trained_channels, dlmo_min=dlmo_min
         )
 
     def table(self, rows_of: Callable[[Recording], pd.DataFrame]) -> pd.DataFrame:
-        table = self.people.table(rows_of)
+        table = self.people.table(rows_of, self._look_ahead)
         self.people.failures += self.measured.unclaimed()
         return table
 

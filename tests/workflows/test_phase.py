@@ -19,8 +19,10 @@ from biowavenet.recording.table import to_frame
 from biowavenet.report import phase_page
 from biowavenet.report.actogram import actogram
 from biowavenet.report.rhythm import Rhythm, typical_night
+from biowavenet.workflows import people
 from biowavenet.workflows.phase import daily_phase
 from tests import made_up
+from tests.inference.phase_models import assert_same_rows
 
 MINUTES = to_frame(replace(made_up.recording(0, 4 * 1440), start=np.datetime64("2024-03-04T12:00")))
 COLUMNS = ["time", "phase_rad", "dlmo_hour", "cbt_min_hour", "interval_hours", "status"]
@@ -95,13 +97,22 @@ def test_a_cohort_corrects_only_the_labelled_and_reports_every_failure(capsys, m
         assert complaint in words("r.html")
     table, alone = pd.read_parquet("p.parquet"), phase("me.csv", model="toy")["phase_rad"]
     assert list(table) == ["person", *COLUMNS]
-    np.testing.assert_allclose(table.query("person == '<b>'")["phase_rad"], alone)
-    assert not np.allclose(table.query("person == 'a'")["phase_rad"], alone)
+    np.testing.assert_allclose(table.query("person == '<b>'")["phase_rad"], alone, atol=1e-4)
+    assert not np.allclose(table.query("person == 'a'")["phase_rad"], alone, atol=0.01)
     assert pd.read_csv("n.csv")["person"].value_counts().to_dict() == {"<b>": 4, "a": 4}
     page = Path("r.html").read_text(encoding="utf-8")
     assert "<b>" not in page
     assert "&lt;b&gt;" in page
     assert page.count("<section") == 1
+
+
+def test_people_estimated_in_groups_each_get_their_own_rows(monkeypatch):
+    monkeypatch.setattr(people, "_GROUP_MIN", 1000)
+    tables = {f"p{seed}": to_frame(made_up.recording(seed, 400 + 50 * seed)) for seed in range(4)}
+    cohort = phase(pd.concat(tables, names=["person", None]).reset_index(level=0), model="toy")
+    assert cohort["person"].unique().tolist() == list(tables)
+    for name, rows in cohort.groupby("person"):
+        assert_same_rows(rows, phase(tables[name], model="toy"))
 
 
 @pytest.mark.parametrize(
