@@ -1,6 +1,6 @@
-"""Three checks on simulated people: the routes agree, a long stream does not drift, and a DLMO helps.
+"""Checks on simulated people: routes agree, a stream does not drift, a DLMO helps, and `ok` is not the clock.
 
-Usage: python scripts/score_stream.py [agreement] [drift] [dlmo] [--model FOLDER] [--seed 9001] [--people 40]
+Usage: python scripts/score_stream.py [agreement] [drift] [dlmo] [clock] [--model FOLDER] [--seed N] [--people N]
 """
 
 import argparse
@@ -8,6 +8,7 @@ import io
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,11 +17,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 import biowavenet
-from biowavenet.chronobiology.phase import DLMO_RAD, RAD_PER_MIN, error_hours, wrap
+from biowavenet.chronobiology.phase import DLMO_RAD, RAD_PER_HOUR, RAD_PER_MIN, error_hours, wrap
 from biowavenet.chronobiology.references import LABEL_EVERY_MIN
 from biowavenet.evaluation.statistics import bootstrap_mean
 from biowavenet.inference.table import phase_tables
 from biowavenet.model.files import load_model
+from biowavenet.recording import Recording
 from biowavenet.recording.recording import MINUTES_PER_DAY, MINUTES_PER_EPOCH
 from biowavenet.recording.table import to_frame
 from biowavenet.simulation.cohort import DLMO_ASSAY_SD_MIN, TEST_SEEDS, CohortConfig, simulate_people
@@ -30,6 +32,7 @@ TOLERANCE_RAD = 1e-3
 GAPS_DAYS = ((5.2, 5.4), (12.0, 13.3), (20.5, 24.5), (37.0, 46.0))
 CHANNEL_SETS = (("light_lux", "activity_counts"), ("steps", "heart_rate_bpm"))
 DLMO_DAY = 7
+MOVE_HOURS, LEAST_FOLLOWED = 4, 0.5
 LABELS_PER_DAY = MINUTES_PER_DAY // LABEL_EVERY_MIN
 
 
@@ -49,7 +52,9 @@ def agreement(model: str, cohort: CohortConfig) -> bool:
                 stream.save(state)
                 stream = biowavenet.Stream.load(state, model)
         biowavenet.export(model=model, out=step)
-        printed = subprocess.run([sys.executable, EXAMPLE, step, table], capture_output=True, check=True).stdout
+        printed = subprocess.run(
+            [sys.executable, EXAMPLE, step, table], capture_output=True, check=True
+        ).stdout
     passed = True
     for name, other in (("stream", pd.DataFrame(rows)), ("ONNX", pd.read_csv(io.BytesIO(printed)))):
         worst_rad = np.nanmax(np.abs(wrap(other["phase_rad"] - batch["phase_rad"])))
@@ -85,10 +90,12 @@ def dlmo(model: str, cohort: CohortConfig) -> bool:
         onset_min = start_min + before * LABEL_EVERY_MIN + wrap(DLMO_RAD - truth_rad[before]) / RAD_PER_MIN
         measured_min.append([float(onset_min + rng.normal(0, DLMO_ASSAY_SD_MIN))])
     for names in CHANNEL_SETS:
-        recordings = [replace(one, channels={name: one.channels[name] for name in names}) for one, _ in people]
+        recordings = [_only(one, names) for one, _ in people]
         errors = [
             [_errors_h(table, labels) for table, (_, labels) in zip(tables, people, strict=True)]
-            for tables in (phase_tables(load_model(model), recordings, given) for given in (None, measured_min))
+            for tables in (
+                phase_tables(load_model(model), recordings, given) for given in (None, measured_min)
+            )
         ]
         for first, last in ((0, 1), (1, 7), (7, 28)):
             days = [at / MINUTES_PER_DAY for (at,) in measured_min]
@@ -96,9 +103,40 @@ def dlmo(model: str, cohort: CohortConfig) -> bool:
                 np.mean([_mean(one, day + first, day + last) for one, day in zip(side, days, strict=True)])
                 for side in errors
             )
-            print(f"{' and '.join(names)}, days {first} to {last}: {without_h:.2f} h, with a DLMO {with_h:.2f} h")
+            print(
+                f"{' and '.join(names)}, days {first} to {last}: {without_h:.2f} h, with a DLMO {with_h:.2f} h"
+            )
             passed &= with_h < without_h
     return passed
+
+
+def clock(model: str, cohort: CohortConfig) -> bool:
+    """How far `ok` estimates follow a week that is moved on the clock, by channel. The clock alone gives 0%."""
+    loaded, passed = load_model(model), True
+    people = [recording for recording, _ in simulate_people(replace(cohort, days=7))]
+    for names in (
+        *CHANNEL_SETS,
+        *((name,) for name in loaded.trained_channels if name in people[0].channels),
+    ):
+        early, late = (
+            pd.concat(
+                phase_tables(loaded, [_moved(_only(one, names), hours) for one in people]), ignore_index=True
+            )
+            for hours in (-MOVE_HOURS / 2, MOVE_HOURS / 2)
+        )
+        apart_h = error_hours(late["dlmo_hour"] * RAD_PER_HOUR, early["dlmo_hour"] * RAD_PER_HOUR)
+        followed = np.mean(apart_h[late["status"] == "ok"]) / MOVE_HOURS
+        print(f"{' and '.join(names)}: estimates follow {followed:.0%} of a move by {MOVE_HOURS} h")
+        passed &= not followed < LEAST_FOLLOWED
+    return passed
+
+
+def _only(recording: Recording, names: Sequence[str]) -> Recording:
+    return replace(recording, channels={name: recording.channels[name] for name in names})
+
+
+def _moved(recording: Recording, hours: float) -> Recording:
+    return replace(recording, start=recording.start + np.timedelta64(round(hours * 60), "m"))
 
 
 def _errors_h(table: pd.DataFrame, labels: pd.DataFrame) -> NDArray[np.float64]:
@@ -112,9 +150,9 @@ def _mean(error_h: NDArray[np.float64], first_day: float, last_day: float) -> fl
 
 
 def main() -> int:
-    checks = {check.__name__: check for check in (agreement, drift, dlmo)}
+    checks = {check.__name__: check for check in (agreement, drift, dlmo, clock)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checks", nargs="*", help="by default, all three")
+    parser.add_argument("checks", nargs="*", help="by default, all")
     parser.add_argument("--model", default="shipped/phase")
     parser.add_argument("--seed", type=int, default=TEST_SEEDS[0])
     parser.add_argument("--people", type=int, default=40)

@@ -18,7 +18,7 @@ from biowavenet.recording.recording import MINUTES_PER_DAY
 MAX_CARRY_DAYS = 7
 """A DLMO waits this long for an `ok` estimate to be compared with."""
 _KEPT = 16
-# Shares of the variance of a measured difference; the rest is the assay's. Fitted on the simulated tuning people.
+# Shares of the variance of a measured difference; the rest is the assay's. scripts/score_stream.py checks them.
 _LASTING, _PASSING = 0.7, 0.27
 _PASSING_MIN = 4 * MINUTES_PER_DAY
 

@@ -96,8 +96,10 @@ class Rhythm:
                 "The values that the model reads are too few, constant, or like noise, as from a device that was "
                 "not worn. The time of day alone is never given as an estimate."
             ]
+        if not typical["nights"]:
+            return ["Record at least 3 days and nights of wear."]
         cautions = {
-            "The estimate settles after about 2 days of wear, and no night had that much history.": (
+            "No night had the 2 days of history that it needs, so the estimate still leans on the time of day.": (
                 typical["status"] != "ok"
             ),
             "No light was measured. It is the body clock's main cue, so the estimate rests on behaviour.": (

@@ -1,12 +1,16 @@
+import copy
+import pickle
+import re
 from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 
-from biowavenet import InputError, Stream
+from biowavenet import InputError, Stream, phase
 from biowavenet.inference import stream as streams
 from biowavenet.inference.flat import FlatStep
 from biowavenet.inference.replay import Replay
@@ -121,7 +125,15 @@ def test_refused_samples_leave_the_state_as_it_was(tmp_path):
         (lambda: stream.feed(samples[52:].drop(columns="time")), "need `time`"),
         *(
             (lambda bad=bad: stream.update(bad), "is not a time")
-            for bad in (None, pd.NaT, np.datetime64("NaT"), 1.7e9, "2024-03-06", "22:30", datetime(9999, 1, 1))
+            for bad in (
+                None,
+                pd.NaT,
+                np.datetime64("NaT"),
+                1.7e9,
+                "2024-03-06",
+                "22:30",
+                datetime(9999, 1, 1),
+            )
         ),
     ]:
         with pytest.raises(InputError, match=message):
@@ -165,6 +177,25 @@ def test_a_damaged_or_foreign_state_is_refused(tmp_path, monkeypatch):
         Stream.load(path, MODEL)
 
 
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda stream: pickle.loads(pickle.dumps(stream))])
+def test_a_copy_goes_on_as_the_original_does(duplicate):
+    samples, stream = to_frame(made_up.recording(0, 200)), Stream(MODEL)
+    stream.feed(samples[:102])
+    assert_same_rows(one_by_one(duplicate(stream), samples[102:]), one_by_one(stream, samples[102:]), 1e-9)
+
+
+def test_the_manual_runs_and_gives_the_phase_table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    recording = replace(made_up.recording(0), start=np.datetime64("2024-03-02T21:30"))
+    to_frame(recording).to_csv("my_export.csv", index=False)
+    manual, names = (Path(__file__).parents[2] / "docs" / "streaming.md").read_text(encoding="utf-8"), {}
+    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
+        exec(example, names)
+    assert_same_rows(names["table"], phase("my_export.csv", tz="Europe/Berlin"))
+    assert [(row.time, row.status) for row in names["rows"]] == [("2024-03-05T21:35:00+01:00", "ok")]
+    assert names["stream"].latest == names["rows"][0]
+
+
 def test_a_model_with_a_window_is_refused():
     model = made_up_model()
     model.window_min = 480
@@ -187,6 +218,25 @@ def test_replaying_gives_torchs_own_state_for_other_shapes_of_model(changes):
     for minutes in np.split(values, 300):
         _, state = replay(minutes, state)
     np.testing.assert_allclose(state, step(torch.from_numpy(values), start)[1], rtol=1e-3, atol=2e-3)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x.clamp(min=0) + x.clamp(max=0.5) * x.clamp(-1, 1),
+        lambda x: x.mean(1) + x.mean(-2, keepdim=True).sum(1),
+        lambda x: torch.nn.functional.layer_norm(x, [5], torch.arange(5.0), torch.ones(5)),
+        lambda x: torch.where(x > 1, -torch.inf, 100 * x).softmax(1),
+        lambda x: torch.nn.functional.gelu(3 * x),
+        lambda x: (1 - x).abs().rsqrt() + (x > 0).cumsum(2),
+        lambda x: x[:, None, (x[0] > 0).long() - 1],
+        lambda x: torch.addcmul(x, x, x + 1, value=-1),
+    ],
+)
+def test_numpy_stands_in_for_torch_on_new_values(function):
+    first, second = np.random.default_rng(0).normal(size=(2, 3, 8, 5)).astype(np.float32)
+    (found,) = Replay(lambda x: [function(x)], first)(second)
+    np.testing.assert_allclose(found, function(torch.from_numpy(second)), rtol=1e-5, atol=1e-5)
 
 
 def test_a_function_that_branches_on_its_input_cannot_be_replayed():
