@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from biowavenet.chronobiology.phase import RAD_PER_HOUR
 from biowavenet.model.batch import EPOCHS_PER_DAY, RAD_PER_EPOCH
+from biowavenet.model.config import OscillatorConfig
 from biowavenet.model.master import integrate_master, in_turning_frame
 from biowavenet.model.scaling import Scaled
 
@@ -29,8 +30,10 @@ class Companions(nn.Module):
     is_light: Tensor
     coupling_per_hour: Tensor
 
-    def __init__(self, count: int, channels: Sequence[str], inputs: Sequence[str], width: int) -> None:
+    def __init__(self, config: OscillatorConfig, channels: Sequence[str], width: int) -> None:
         super().__init__()
+        count, inputs = config.companions, config.zeitgeber_channels
+        self.tether_per_hour = config.tether_per_hour
         constants = {
             "columns": torch.tensor([channels.index(name) for name in inputs]),
             "is_light": torch.tensor([name == "light_lux" for name in inputs]),
@@ -72,7 +75,12 @@ class Companions(nn.Module):
         real, imag, detuning = response.unflatten(-1, (3, -1)).permute(2, 0, 3, 1)
         gain = self.coupling_per_hour[:, None] * (1 + real.square() + imag.square()).rsqrt()
         of_day = ((epoch + torch.arange(real.shape[-1], device=real.device)) % EPOCHS_PER_DAY).to(real.dtype)
-        forcing = in_turning_frame(gain * real, gain * imag, of_day)
+        midway_rad = master_rad[:, None] - RAD_PER_EPOCH / 2
+        forcing = in_turning_frame(
+            gain * real + self.tether_per_hour * midway_rad.cos(),
+            gain * imag + self.tether_per_hour * midway_rad.sin(),
+            of_day,
+        )
         theta = integrate_master(
             theta_rad.flatten(), _DETUNING_UNIT_RAD_PER_HOUR * detuning.flatten(0, 1), forcing.flatten(0, 1)
         ).unflatten(0, theta_rad.shape)

@@ -27,6 +27,8 @@ class OscillatorConfig:
     """Their phase noise, in training only."""
     companions: int = 0
     """Further oscillators, coupled ever more weakly, which keep the clock and the light of past days in view."""
+    tether_per_hour: float = 0.0
+    """Pulls the companions towards the master, so that after months they stand where training crops showed them."""
     frequencies: Literal["harmonics", "paper"] = "harmonics"
     """Whole harmonics of the phase, which stay valid on an endless stream, or the paper's geometric series."""
     harmonics: int = 6
@@ -41,6 +43,7 @@ class OscillatorConfig:
             "coupling_per_hour",
             "frequency_sd_rad_per_hour",
             "noise_rad_per_sqrt_hour",
+            "tether_per_hour",
         ):
             require(getattr(self, name) >= 0, f"oscillator.{name} must not be negative.")
         for name in ("population_size", "population_coupling_per_hour", "harmonics", "frequency_ratio"):

@@ -90,8 +90,11 @@ class Encoder(nn.Module):
         self.blocks = nn.ModuleList(Block(config) for _ in range(config.layers))
         self.norm = nn.LayerNorm(config.width)
         self.summary = Summary(config.width, config.heads)
-        count, inputs = config.oscillator.companions, config.oscillator.zeitgeber_channels
-        self.companions = Companions(count, config.channels, inputs, config.width) if count else None
+        self.companions = (
+            Companions(config.oscillator, config.channels, config.width)
+            if config.oscillator.companions
+            else None
+        )
 
     def initial_state(self, start_hour: Tensor) -> State:
         """The state before recordings that start at these local times [B], 0 to 24."""

@@ -23,6 +23,7 @@ _WHEN_UNRECORDED = {
     "clock_dropout": 0.0,
     "history_dropout": 0.0,
     "model.oscillator.companions": 0,
+    "model.oscillator.tether_per_hour": 0.0,
 }
 """How a run behaved whose `run.json` is older than these settings."""
 

@@ -8,7 +8,7 @@ shared:
   crops.long_every: 1000
   optimizer.batch_size: 4
   validation_share: 0
-finetune: {optimizer.steps: 160}
+finetune: {optimizer.steps: 160, model.oscillator.tether_per_hour: 0}
 # The validation people come from the two sources with light.
 pretrain: {optimizer.steps: 49, crops.days: 4, source_weights: {insomnia: 0, melidos: 0, simulated: 70}}
 from_scratch:
@@ -22,6 +22,7 @@ from_scratch:
   only light and movement entrain:
     model.oscillator.zeitgeber_channels: [light_lux, activity_counts, acc_net_g, steps]
   no companions: {model.oscillator.companions: 0}
+  tethered companions: {model.oscillator.tether_per_hour: 0.006}
   no gate: {model.phase_gate: false}
   no ultradian heads: {model.heads: 2, model.scales: [circadian, daily]}
   no circadian heads: {model.heads: 2, model.scales: [ultradian, daily]}
