@@ -40,7 +40,9 @@ def hrv_head(model: Model) -> HrvHead:
 
 
 def last_tokens(model: Model, recording: Recording, origins: NDArray[np.int64]) -> Tensor:
-    """[origin, D] the encoder's last token before each origin."""
+    """[origin, D] the encoder's last token before each origin, or zeros for a head that does not read it."""
+    if not hrv_head(model).settings["encoder"]:
+        return torch.zeros(len(origins), model.encoder.config.width)
     channels = {name: x for name, x in recording.channels.items() if name in model.trained_channels}
     (tokens,) = track(model.encoder, [replace(recording, channels=channels)], lambda out: out.tokens)
     return torch.from_numpy(tokens[epochs_before(recording, origins) - 1])
