@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from biowavenet.chronobiology.phase import RAD_PER_HOUR
 from biowavenet.model.batch import EPOCHS_PER_DAY, RAD_PER_EPOCH
 from biowavenet.model.config import OscillatorConfig
-from biowavenet.model.master import integrate_master, in_turning_frame
+from biowavenet.model.master import in_turning_frame, integrate_master
 from biowavenet.model.scaling import Scaled
 
 _HIDDEN = 16

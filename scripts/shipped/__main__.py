@@ -30,7 +30,7 @@ from .scores import ClockRival, balanced, measured_scores, on_varied_channels, r
 
 OUT = Path("runs/shipped")
 SHARDS: list[str | Path] = [OUT / "public", OUT / "simulated"]
-PEOPLE = 12_000
+PEOPLE = 10_000
 
 
 def data() -> None:
