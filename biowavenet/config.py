@@ -25,7 +25,9 @@ class Parser(ArgumentParser):
 
 def presets(verb: str) -> dict[str, Path]:
     """The shipped configs of a verb, by name."""
-    folder = Path(str(resources.files("biowavenet_configs"))) / verb
+    # These verbs have the same config as `convert`: how to read files.
+    owner = "convert" if verb in ("phase", "embed", "detect", "forecast") else verb
+    folder = Path(str(resources.files("biowavenet_configs"))) / owner
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 

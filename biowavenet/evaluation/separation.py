@@ -13,7 +13,7 @@ from biowavenet.errors import require
 from biowavenet.evaluation.label_scores import span_rows
 from biowavenet.evaluation.residual_estimators import healthy_subspace
 from biowavenet.evaluation.statistics import Interval, bootstrap_mean
-from biowavenet.inference.embeddings import embed_recordings, with_channels
+from biowavenet.inference.embeddings import embed_each, with_channels, worn_epochs
 from biowavenet.inference.residual import Subspace
 from biowavenet.model.files import Model
 from biowavenet.recording.identity import name_hash
@@ -21,6 +21,10 @@ from biowavenet.recording.identity import name_hash
 MOST_PER_CLASS = 200
 """As in the paper's figure."""
 _LEAST_PER_CLASS = 3
+_TOO_FEW = (
+    f"The figure needs {_LEAST_PER_CLASS} labels of each value. It leaves out the half of the healthy people who "
+    "give the subspace, and anyone whom the model was trained on. Give more people."
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -39,26 +43,29 @@ class Separation:
 
 
 def separate(model: Model, people: Sequence[Annotated], components: int) -> Separation:
-    """Every second group with a label of 0 gives the subspace, and the other groups give the spans."""
+    """Every second group with a label of 0 gives the subspace. The rest give the spans, if the model never saw them."""
     _require_one_study(model, people)
     free = sorted({person.group for person in people if (person.scored.value == 0).any()}, key=name_hash)
     reference = set(free[::2])
-    shown = {person.recording.person: person for person in people if person.group not in reference}
-    require(shown, "Nobody is left to draw once the healthy reference is set aside. Give more people.")
+    seen = set().union(*model.seen.values())
+    shown = {
+        person.recording.person: person
+        for person in people
+        if person.group not in reference and seen.isdisjoint(person.identity_hashes())
+    }
+    require(shown, _TOO_FEW)
     rows = (
         span_rows(list(shown.values())).sample(frac=1, random_state=0).groupby("value").head(MOST_PER_CLASS)
     )
-    require(
-        np.bincount(rows["value"], minlength=2).min() >= _LEAST_PER_CLASS,
-        f"The figure needs {_LEAST_PER_CLASS} labels of each value, beside those of the half of the healthy "
-        "people who give the subspace. Give more people.",
-    )
-    rows = rows.sort_index(ignore_index=True)
-    means = []
-    for name, own in rows.groupby("person", sort=False):
-        (embedded,) = embed_recordings(model, [shown[name].recording])
-        means.append(embedded.means(own["start_min"].to_numpy(), own["stop_min"].to_numpy()))
+    rows = rows.sort_index()
+    recordings, means = [shown[name].recording for name in rows["person"].unique()], []
+    for recording, embedded in zip(recordings, embed_each(model, recordings), strict=True):
+        bounds_min = rows.loc[rows["person"] == recording.person, ["start_min", "stop_min"]].to_numpy().T
+        means.append(embedded.where(worn_epochs(recording)).means(*bounds_min))
     z = np.vstack(means)
+    known = np.isfinite(z[:, 0])
+    rows, z = rows[known].reset_index(drop=True), z[known]
+    require(np.bincount(rows["value"], minlength=2).min() >= _LEAST_PER_CLASS, _TOO_FEW)
     subspace = healthy_subspace(model, [person for person in people if person.group in reference], components)
     return Separation(rows=rows, spaces={"embedding": z, "residual": subspace.residual(z)}, subspace=subspace)
 

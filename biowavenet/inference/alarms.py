@@ -20,7 +20,7 @@ _TAIL_SHARE = 0.1
 _HIGHEST_EXCESS = 3.0
 # These stand for a person of whom nothing is known yet.
 _PRIOR_PEAKS = tuple(np.linspace(-1, 2, 24))
-_PRIOR_EXCESSES, _PRIOR_EXCESS = 8, 0.6
+_PRIOR_EXCESSES, _PRIOR_EXCESS = 8, 0.45
 
 
 class Alarms(NamedTuple):

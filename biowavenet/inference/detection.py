@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from biowavenet.inference.alarms import Alarms, raise_alarms
 from biowavenet.inference.anomalies import Anomalies, phase_context, score_anomalies
-from biowavenet.inference.embeddings import embed_recordings
+from biowavenet.inference.embeddings import Embedded
 from biowavenet.inference.labels import epoch_scores
 from biowavenet.inference.levels import worn_levels
 from biowavenet.inference.residual import Subspace, scores_against_past
@@ -20,6 +20,7 @@ from biowavenet.recording.table import format_times
 
 _LEAST_BLAME = 1 / 3
 """An event names the channels that bear this share of its main channel's blame."""
+_ROUNDING = 1e-4
 
 
 class Detection(NamedTuple):
@@ -31,24 +32,32 @@ class Detection(NamedTuple):
 
 
 def detect_in(
-    model: Model, recording: Recording, reference: Subspace | int, false_alarms_per_week: float
+    model: Model,
+    recording: Recording,
+    embedded: Embedded,
+    reference: Subspace | int,
+    false_alarms_per_week: float,
 ) -> Detection:
     """Score a recording that has at least one whole epoch.
 
     Args:
         model: A causal one. If it has a head for yes-or-no labels, that adds a column.
         recording: One person's.
+        embedded: Its embeddings by that model.
         reference: The healthy subspace, or how many components to fit to the person's own past.
         false_alarms_per_week: The rate that sets the threshold.
     """
     levels = worn_levels(recording)
     has_signal = np.isfinite(levels).any(1)
-    embedded = embed_recordings(model, [recording])[0].where(has_signal)
+    embedded = embedded.where(has_signal)
     if isinstance(reference, Subspace):
         episode = np.where(embedded.measured, reference.score(embedded.z), np.nan)
     else:
         episode = scores_against_past(embedded, reference)
     anomalies = score_anomalies(levels, phase_context(embedded.phase_rad))
+    # A sensor that has only ever given one value may be stuck, which is not the same as all being well.
+    varied = (np.fmax.accumulate(levels) > np.fmin.accumulate(levels) + _ROUNDING).any(1)
+    anomalies.score[~varied] = np.nan
     alarms = raise_alarms(anomalies.score, false_alarms_per_week)
     judged = np.isfinite(anomalies.score)
 
@@ -56,7 +65,7 @@ def detect_in(
     if isinstance(model.task_head, LabelHead):
         table[f"{model.task_head.task}_probability"] = epoch_scores(model, [recording])[0]
     table = table.assign(
-        episode_score=episode,
+        episode_score=np.where(varied, episode, np.nan),
         anomaly_score=anomalies.score,
         threshold=np.where(judged, alarms.threshold, np.nan),
         alarm=(alarms.event > 0) & judged,
@@ -77,7 +86,7 @@ def _events(recording: Recording, anomalies: Anomalies, alarms: Alarms) -> pd.Da
 
     return pd.DataFrame(
         {
-            "start": format_times(recording, MINUTES_PER_EPOCH * (first + 1)),
+            "start": format_times(recording, MINUTES_PER_EPOCH * first),
             "end": format_times(recording, MINUTES_PER_EPOCH * (last + 1)),
             "peak_score": np.array([anomalies.score[rows].max() for rows in events]),
             "channels": np.array([channels(rows) for rows in events], str),

@@ -1,6 +1,6 @@
 """The encoder's tokens for whole recordings, and their means over stretches of time."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from biowavenet.model.encoder import Encoding
 from biowavenet.model.files import Model
 from biowavenet.recording import Recording
 from biowavenet.recording.recording import MINUTES_PER_EPOCH
+
+_PEOPLE_AT_ONCE = 28
 
 
 class Embedded(NamedTuple):
@@ -54,6 +56,12 @@ def embed_recordings(model: Model, recordings: Sequence[Recording]) -> list[Embe
             Embedded(rows[:, :-1], rows[:, -1], measured_epochs(recording, model.trained_channels))
         )
     return embedded
+
+
+def embed_each(model: Model, recordings: Sequence[Recording]) -> Iterator[Embedded]:
+    """`embed_recordings` for a cohort whose embeddings would not fit in memory together."""
+    for first in range(0, len(recordings), _PEOPLE_AT_ONCE):
+        yield from embed_recordings(model, recordings[first : first + _PEOPLE_AT_ONCE])
 
 
 def with_channels(recording: Recording, names: Collection[str]) -> Recording:

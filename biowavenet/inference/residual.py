@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from biowavenet.errors import require
 from biowavenet.inference.embeddings import Embedded
 from biowavenet.inference.past import blocks_with_past
-from biowavenet.model.batch import EPOCHS_PER_HOUR
+from biowavenet.model.batch import EPOCHS_PER_DAY, EPOCHS_PER_HOUR
 
 COMPONENTS = 32
 """The paper's choice."""
@@ -99,7 +99,9 @@ def fit_subspace(healthy: Iterable[Embedded], components: int = COMPONENTS) -> S
 
 
 def scores_against_past(embedded: Embedded, components: int = COMPONENTS) -> NDArray[np.float64]:
-    """[epoch] each residual's length against the person's own past; NaN until there is enough of it.
+    """[epoch] each residual's length against the person's own past; NaN until that spans a day.
+
+    Before then, a phase that is merely new would score higher than any episode.
 
     A subspace fits the epochs that it came from far better than any later ones. So the unit is the median
     length over the epochs between those and the scored ones.
@@ -109,7 +111,7 @@ def scores_against_past(embedded: Embedded, components: int = COMPONENTS) -> NDA
     scores = np.full(len(z), np.nan)
     for block, past in blocks_with_past(len(z)):
         between = past.stop + np.flatnonzero(measured[past.stop : block.start])
-        if measured[past].sum() >= least_epochs(components) and len(between):
+        if past.stop >= EPOCHS_PER_DAY and measured[past].sum() >= least_epochs(components) and len(between):
             subspace = fit_subspace([Embedded(*(part[past] for part in embedded))], components)
             scores[block] = subspace.score(z[block]) / np.median(subspace.score(z[between]))
     return np.where(measured, scores, np.nan)

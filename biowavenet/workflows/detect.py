@@ -10,14 +10,15 @@ import pandas as pd
 from biowavenet.config import resolve_config
 from biowavenet.errors import require
 from biowavenet.inference.detection import detect_in
+from biowavenet.inference.embeddings import Embedded
 from biowavenet.inference.residual import COMPONENTS, require_components
+from biowavenet.model.label_head import LabelHead
 from biowavenet.readers import ReadOptions
 from biowavenet.recording import Recording
 from biowavenet.recording.identity import identity_hashes
 from biowavenet.recording.table import require_table_path, write_table
-from biowavenet.workflows.convert import describe
 from biowavenet.workflows.people import People, Source
-from biowavenet.workflows.space import Space
+from biowavenet.workflows.space import Space, how_read
 
 Config = ReadOptions
 _LISTED = 20
@@ -61,27 +62,33 @@ def detect(
     people = People(files, settings, person=person, out=out, also_out={"--events": events})
     space, found = Space(model, channels), {}
     shape = space.model.encoder.config
+    head = space.model.task_head if isinstance(space.model.task_head, LabelHead) else None
     require(shape.causal, f"{model} is bidirectional, so it reads the future. Train with model.causal true.")
     require_components(components, shape.width)
     if healthy is not None:
         space.fit(healthy, settings, components, {"--out": out, "--events": events})
 
-    def rows_of(whole: Recording) -> pd.DataFrame:
-        recording = space.admit(whole)
+    def rows_of(recording: Recording, embedded: Embedded) -> pd.DataFrame:
         require(
             space.healthy_hashes.isdisjoint(identity_hashes(recording)),
             f"{recording.person} is also in --healthy (the name, the group or the same data), and would look "
             "healthy for that reason. Take them out of it, or if two people only share a name, rename one.",
         )
+        lacking = [name for name in space.channels if name not in recording.channels]
+        require(
+            not (head and lacking),
+            f"{recording.person} has no {' or '.join(lacking)}, which this detector was trained with. Give files "
+            "that hold it, or if it also trained on people without it, name the rest with --channels.",
+        )
         table, found[recording.person] = detect_in(
-            space.model, recording, space.subspace or components, false_alarms_per_week
+            space.model, recording, embedded, space.subspace or components, false_alarms_per_week
         )
         return table
 
-    table = people.table(rows_of)
+    table = space.table(people, rows_of)
     listed = people.join(found)
-    reading = [] if people.cohort else [line for each in people.readings for line in describe(each)]
-    logger.info("\n".join([*reading, *_summary(table, listed, false_alarms_per_week)]))
+    lines = [*how_read(people), *(_pooled(table, head) if head else [])]
+    logger.info("\n".join([*lines, *_summary(table, listed, false_alarms_per_week)]))
     if events is not None:
         write_table(listed, events)
         logger.info(f"Wrote {events}")
@@ -90,10 +97,19 @@ def detect(
     return people.finish(table)
 
 
+def _pooled(table: pd.DataFrame, head: LabelHead) -> list[str]:
+    """What a detector of nights or people was trained to get right."""
+    scores, title = table[f"{head.task}_probability"], f"Detector  {head.pooling} probability of {head.task}"
+    if "person" not in table:
+        return [f"{title}: {scores.agg(head.pooling):.2f}"]
+    pooled = scores.groupby(table["person"]).agg(head.pooling).nlargest(_LISTED)
+    return [f"{title}, highest first", *(f"          {value:.2f}  {name}" for name, value in pooled.items())]
+
+
 def _summary(table: pd.DataFrame, events: pd.DataFrame, per_week: float) -> list[str]:
     judged = table["status"] == "ok"
     if not judged.any():
-        return ["Nothing could be judged: alarms need 3 hours or more of a worn device to compare with."]
+        return ["Nothing could be judged: alarms need 3 hours or more of changing values from a worn device."]
     lines = [
         f"Judged    {judged.mean():.0%} of the time; the rest is warming up, missing or perhaps not worn",
         f"Events    {len(events)}, where chance alone may give {per_week:g} a week for each person",

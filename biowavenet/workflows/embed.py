@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 from biowavenet.chronobiology.spans import SpanConfig, attach_spans
 from biowavenet.config import resolve_config
 from biowavenet.errors import require
-from biowavenet.inference.embeddings import worn_epochs
-from biowavenet.inference.residual import COMPONENTS
+from biowavenet.inference.embeddings import Embedded, worn_epochs
+from biowavenet.inference.residual import COMPONENTS, Subspace
 from biowavenet.readers import ReadOptions
 from biowavenet.recording import Recording
 from biowavenet.recording.recording import MINUTES_PER_EPOCH
 from biowavenet.recording.table import format_times
 from biowavenet.workflows.people import People, Source
-from biowavenet.workflows.space import Space
+from biowavenet.workflows.space import Space, how_read
 
 Config = ReadOptions
 Per = Literal["epoch", "night", "recording"]
@@ -73,33 +73,44 @@ def embed(
     if healthy is not None:
         space.fit(healthy, settings, components, {"--out": out, "--figure": figure})
 
-    def rows_of(whole: Recording) -> pd.DataFrame:
-        recording = space.admit(whole)
+    def rows_of(recording: Recording, embedded: Embedded) -> pd.DataFrame:
         if picture:
             picture.recordings.append(recording)
-        return _rows(space, recording, per, spans.night_hours)
+        return _rows(recording, embedded, space.subspace, per, spans.night_hours)
 
-    table = people.table(rows_of)
+    table = space.table(people, rows_of)
+    width = space.model.encoder.config.width
+    logger.info("\n".join([*how_read(people), f"Rows      {len(table)}, one per {per}, of {width} numbers"]))
     if picture:
         picture.draw(space, components)
     if out is figure is None:
-        logger.info(f"{len(table)} rows of embeddings. To save them, add --out embeddings.parquet.")
+        logger.info("To save them, add --out embeddings.parquet.")
     return people.finish(table)
 
 
-def _rows(space: Space, recording: Recording, per: Per, night_hours: tuple[float, float]) -> pd.DataFrame:
-    embedded = space.embed(recording)
+def _rows(
+    recording: Recording,
+    embedded: Embedded,
+    subspace: Subspace | None,
+    per: Per,
+    night_hours: tuple[float, float],
+) -> pd.DataFrame:
     if per != "epoch":
         embedded = embedded.where(worn_epochs(recording))
     start_min, stop_min = _bounds_min(recording, per, night_hours)
     z = embedded.means(start_min, stop_min)
+    require(
+        np.isfinite(z).any(),
+        f"{recording.person}: no {per} has 5 whole minutes of data from a worn device. `biowavenet convert` shows "
+        "what the files hold.",
+    )
     measured_min = np.append(0, np.cumsum(embedded.measured.repeat(MINUTES_PER_EPOCH)))
     facts = {
         "start": format_times(recording, start_min),
         "end": format_times(recording, stop_min),
         "coverage": (measured_min[stop_min] - measured_min[start_min]) / (stop_min - start_min),
     }
-    vectors = {"z_": z} | ({"residual_": space.subspace.residual(z)} if space.subspace else {})
+    vectors = {"z_": z} | ({"residual_": subspace.residual(z)} if subspace else {})
     numbers = [pd.DataFrame(values, dtype=np.float32).add_prefix(name) for name, values in vectors.items()]
     return pd.concat([pd.DataFrame(facts), *numbers], axis=1)
 
