@@ -21,6 +21,9 @@ from biowavenet.studies.part import Part, from_samples, study_files
 
 START = pd.Timestamp("2000-01-01 23:00")
 _COLUMNS = {3: "apnea_min", 7: "ahi", 8: "age", 9: "sex", 10: "height_cm", 11: "weight_kg"}
+_SAME_PERSON = {"c06": "c05", "c07": "c05", "c13": "c01"}
+"""Three pairs of records share their heartbeats, although the table gives each two bodies: c05 and c06, x33
+and x34, x22 and x35. This joins the groups that hold them, each named after its first record."""
 
 
 def parts(folder: Path) -> Iterator[Part]:
@@ -66,8 +69,8 @@ def _records(path: Path) -> pd.DataFrame:
     # The repacking has x01 to x35 go on from a20, b05 or c10, by PhysioNet's classes of minutes with apnea.
     letter = pd.cut(table["apnea_min"], [0, 5, 100, np.inf], right=False, labels=["c", "b", "a"]).astype(str)
     record = letter + (letter.groupby(letter).cumcount() + 1).map("{:02}".format)
-    # Most people gave several nights. c05 and c06 are one recording, although their bodies differ in the table.
-    group = record.groupby([table[name] for name in body]).transform("first").replace("c06", "c05")
+    # Most people gave several nights.
+    group = record.groupby([table[name] for name in body]).transform("first").replace(_SAME_PERSON)
     return table.assign(group=group).set_index(record)
 
 

@@ -1,5 +1,7 @@
 """The studies of conditions and their traps, against their own tables and PhysioNet's library."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,7 +21,7 @@ def test_ltafdb_has_no_clock_and_its_rhythms_are_physionets(real_data, tmp_path)
     assert all(recording.start - ltafdb.START < pd.Timedelta(minutes=15) for recording in found.values())
     person = attach_spans(list(found.values()), labels, "af", SpanConfig())[1]
 
-    notes = wfdb.read_annotations(str(tmp_path / "100"), "atr")
+    notes = wfdb.rdann(str(tmp_path / "100"), "atr")
     rhythm = pd.Series(notes.aux_note, notes.sample / notes.fs).loc[lambda text: text.str.startswith("(")]
     is_af = rhythm.str.startswith("(AFIB").reindex(np.arange(86_400.0), method="ffill", fill_value=False)
     first_s = (person.recording.start - ltafdb.START).seconds + 60 * person.scored.start_min
@@ -38,9 +40,20 @@ def test_apnea_records_find_their_rows_and_their_person(real_data):
     counted_min = pd.read_csv(folder / "minutes.csv").groupby("record")["apnea"].sum()
     # The repacking drops a few minutes at each end.
     assert (records["apnea_min"] - counted_min).between(0, 12).all()
-    groups = {name: recording.group for name, recording in people("apnea", folder).items()}
+    found = people("apnea", folder)
+    groups = {name: recording.group for name, recording in found.items()}
     assert groups["apnea-a07"] == groups["apnea-a16"] == groups["apnea-a21"] != groups["apnea-a08"]
-    assert groups["apnea-c05"] == groups["apnea-c06"] == groups["apnea-c18"]
+    steps = {
+        name: np.nan_to_num(np.diff(recording.channels["heart_rate_bpm"])).clip(-5, 5)
+        for name, recording in found.items()
+    }
+    copies = [
+        (one, other)
+        for (one, a), (other, b) in combinations(steps.items(), 2)
+        if np.correlate(a, b, "full").max() > 0.4 * np.linalg.norm(a) * np.linalg.norm(b)
+    ]
+    assert len(copies) == 3
+    assert all(groups[one] == groups[other] for one, other in copies)
     osa = apnea.labels(folder).query("kind == 'osa'").set_index("person")["value"]
     assert (osa["apnea-a01"], osa["apnea-b01"], "apnea-a11" in osa, "apnea-b05" in osa) == (
         1,
