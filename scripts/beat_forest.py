@@ -1,21 +1,19 @@
 """The forest of `compare`, given the beats as well as the minute table: what summarising by the minute costs.
 
-Use it as `estimator: scripts/beat_forest.py:BeatForest` on the `apnea` and `ltafdb` studies, unpacked in data/.
+Use it as `estimator: scripts/beat_forest.py:BeatForest` on the `apnea` study, unpacked in data/.
 """
 
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.typing import DataFrameGroupBy
 from scipy.ndimage import median_filter
 from scipy.signal import periodogram
 from scipy.stats import entropy
 
-from biowavenet.readers.wfdb_annotations import BEAT_CODES, annotation_samples
 from biowavenet.recording import Recording
-from biowavenet.studies.ltafdb import RATE_HZ
 from biowavenet_baselines.feature_forest import FeatureForest
 
 EPOCH_S = 300
@@ -33,20 +31,14 @@ class BeatForest(FeatureForest):
 
 
 @cache
-def apnea_beats() -> pd.DataFrame:
-    return pd.read_csv("data/apnea/beats.csv")
+def apnea_beats() -> DataFrameGroupBy:
+    return pd.read_csv("data/apnea/beats.csv").groupby("record")
 
 
 @cache
 def beat_features(person: str) -> pd.DataFrame:
-    study, record = person.split("-")
-    if study == "apnea":
-        beats = apnea_beats().query("record == @record")
-        time_s, interval_s = beats["beat_s"].to_numpy(), beats["rr_s"].to_numpy()
-    else:
-        sample, code = annotation_samples(Path(f"data/ltafdb/{record}.atr").read_bytes())
-        beat_s = sample[np.isin(code, BEAT_CODES)] / RATE_HZ
-        time_s, interval_s = beat_s[1:], np.diff(beat_s)
+    beats = apnea_beats().get_group(person.removeprefix("apnea-"))
+    time_s, interval_s = beats["beat_s"].to_numpy(), beats["rr_s"].to_numpy()
     possible = (interval_s > 0.24) & (interval_s < 3)
     # Epochs count from the minute of the first beat, as the recording does.
     time_s, interval_s = time_s[possible] - time_s[0] // 60 * 60, interval_s[possible]

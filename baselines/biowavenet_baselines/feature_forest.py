@@ -1,4 +1,4 @@
-"""A random forest on standard hand-crafted features. It reads the same minute table as the network."""
+"""A forest on standard hand-crafted features. It reads the same minute table as the network."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor, VotingRegressor
 from sklearn.metrics import roc_auc_score
 from sklearn.utils.class_weight import compute_sample_weight
 
@@ -19,7 +19,7 @@ from biowavenet.recording import Recording
 from biowavenet.recording.recording import MINUTES_PER_EPOCH
 from biowavenet_baselines.span_features import epoch_features, span_features
 
-_TUNING_FOLDS, _TUNING_TREES = 3, 40
+_TUNING_FOLDS, _TUNING_TREES = 3, 30
 _ROWS_PER_TREE = 4000
 
 
@@ -29,7 +29,7 @@ class FeatureForest:
     def __init__(
         self,
         *,
-        trees: int = 300,
+        trees: int = 200,
         leaf_sizes: tuple[int, ...] = (1, 5, 25),
         pooling: Literal["mean", "max"] = "mean",
         summarise: bool = False,
@@ -38,13 +38,15 @@ class FeatureForest:
         """Set up the forest.
 
         Args:
-            trees: Their number.
+            trees: Their number. Half are a random forest's, and half extremely randomised.
             leaf_sizes: The fewest rows in a leaf. The best is chosen on inner folds by group.
             pooling: How 5-minute scores become a longer span's, with `spans.train_on`.
             summarise: Learn from the scored spans, although `spans.train_on` offers finer labels.
             seed: Seeds the trees.
         """
-        require(trees > 0 and leaf_sizes and min(leaf_sizes) > 0, "trees and leaf_sizes must be positive.")
+        require(
+            trees > 1 and leaf_sizes and min(leaf_sizes) > 0, "Give 2 or more trees, and positive leaf_sizes."
+        )
         self.trees, self.leaf_sizes, self.seed = trees, leaf_sizes, seed
         self.pooling, self.summarise = pooling, summarise
 
@@ -108,15 +110,17 @@ class FeatureForest:
         people: Sequence[Annotated],
         trees: int,
         leaf_size: int,
-    ) -> RandomForestRegressor:
+    ) -> VotingRegressor:
         """On labels of 0 and 1, squared error splits as Gini does, and it copes with an inner fold of one kind."""
         values = np.concatenate([person.targets.value for person in people])
-        forest = RandomForestRegressor(
-            trees,
-            min_samples_leaf=leaf_size,
-            max_features="sqrt",
-            max_samples=min(len(values), _ROWS_PER_TREE),
-            random_state=self.seed,
-        )
+        options = {
+            "min_samples_leaf": leaf_size,
+            "max_features": "sqrt",
+            "bootstrap": True,
+            "max_samples": min(len(values), _ROWS_PER_TREE),
+            "random_state": self.seed,
+        }
+        kinds = (RandomForestRegressor, ExtraTreesRegressor)
+        forest = VotingRegressor([(kind.__name__, kind(trees // 2, **options)) for kind in kinds])
         features = np.vstack([rows[person] for person in people])
-        return forest.fit(features, values, compute_sample_weight("balanced", values))
+        return forest.fit(features, values, sample_weight=compute_sample_weight("balanced", values))

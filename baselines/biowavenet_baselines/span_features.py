@@ -10,8 +10,9 @@ from scipy.ndimage import uniform_filter1d
 from biowavenet.recording import CHANNELS, Recording
 from biowavenet.recording.recording import MINUTES_PER_DAY, MINUTES_PER_EPOCH
 
-WINDOWS_MIN = (5, 15, 30, 120)
-_BASELINE_MIN = 480
+WINDOWS_MIN = (5, 15, 45, 135, 480)
+_STEP_LAGS_MIN = (1, 2, 5)
+_LEAST_STEP = 0.01
 _PERCENTILES = (1, 5, 25, 50, 75, 95, 99)
 _LAGS_MIN = (1, 2, 5, 30)
 _PARTS_OF_DAY = 8
@@ -26,15 +27,23 @@ def signals(recording: Recording, channels: Sequence[str]) -> pd.DataFrame:
 
 
 def epoch_features(recording: Recording, channels: Sequence[str]) -> NDArray[np.float32]:
-    """[epoch, feature] from the minutes up to the end of each whole epoch."""
-    table = signals(recording, channels)
-    baseline, steps = table.rolling(_BASELINE_MIN, min_periods=1).median(), table.diff().abs()
-    features = [baseline, *(table.shift(lag) for lag in range(MINUTES_PER_EPOCH))]
+    """[epoch, feature] from the minutes up to the end of each whole epoch.
+
+    Levels differ more between people than between states, so many are set against the person's recent past.
+    """
+    table = np.log1p(signals(recording, channels))
+    present = table.rolling(MINUTES_PER_EPOCH, min_periods=1).mean()
+    baseline = table.rolling(WINDOWS_MIN[-1], min_periods=1).mean()
+    steps = pd.concat([np.log(table.diff(lag).abs() + _LEAST_STEP) for lag in _STEP_LAGS_MIN], axis=1)
+    features = [table.shift(lag) for lag in range(MINUTES_PER_EPOCH)]
     for window_min in WINDOWS_MIN:
-        window = table.rolling(window_min, min_periods=1)
+        window, recent = (each.rolling(window_min, min_periods=1) for each in (table, present))
         mean = window.mean()
-        features += [mean, window.std(), window.min(), window.median(), window.max()]
-        features += [steps.rolling(window_min, min_periods=1).mean(), mean / baseline.where(baseline > 0)]
+        features += [mean, window.std(), steps.rolling(window_min, min_periods=1).mean()]
+        if window_min < WINDOWS_MIN[-1]:
+            features += [level - baseline for level in (mean, window.min(), window.median(), window.max())]
+        if window_min > MINUTES_PER_EPOCH:
+            features += [present - level for level in (mean, recent.min(), recent.max())]
     return np.hstack(features, dtype=np.float32)[MINUTES_PER_EPOCH - 1 :: MINUTES_PER_EPOCH]
 
 
@@ -61,11 +70,13 @@ def _mean(values: NDArray[np.generic]) -> float:
 def _distribution(values: NDArray[np.float64]) -> list[float]:
     mean, steps = _mean(values), np.diff(values)
     centred = values - mean
-    variance = _mean(centred**2)
-    five = pd.Series(values).rolling(MINUTES_PER_EPOCH).median()
+    squares = centred**2
+    variance = _mean(squares)
+    whole = values[: len(values) - len(values) % MINUTES_PER_EPOCH]
+    five = pd.Series(np.median(whole.reshape(-1, MINUTES_PER_EPOCH), axis=1))
     return [
         *(mean, variance**0.5, variance**0.5 / mean, _mean(np.log1p(values))),
-        *(_mean(centred**power) / variance ** (power / 2) for power in (3, 4)),
+        *(_mean(squares * centred) / variance**1.5, _mean(squares**2) / variance**2),
         *pd.Series(values).quantile(np.divide(_PERCENTILES, 100)),
         *(five.min(), five.max(), _mean(np.abs(steps)), _mean(steps**2) ** 0.5 / mean),
         *(_mean(centred[lag:] * centred[:-lag]) / variance for lag in _LAGS_MIN),
