@@ -1,6 +1,7 @@
 """Multi-resolution temporal attention with the circadian phase gate."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from einops import rearrange
@@ -9,6 +10,49 @@ from torch.nn.functional import softplus
 
 from biowavenet.model.linear import Linear
 from biowavenet.model.windows import Memory, Scale, Window
+
+
+class _Scores(torch.autograd.Function):
+    """[H, B, N, Q, S] `q k / sqrt(d) + bias + mask + gate * distance`, from a bias [H, Q, S] and a gate [H].
+
+    The scores are the largest tensor here. Autograd would build several more of their size only to sum them.
+    """
+
+    @staticmethod
+    def forward(
+        ctx: Any,
+        query: Tensor,
+        key: Tensor,
+        bias: Tensor,
+        mask: Tensor,
+        gate: Tensor | None,
+        distance: Tensor | None,
+    ) -> Tensor:
+        offset = (bias[:, None] + mask)[:, None]
+        if gate is None or distance is None:
+            scores = offset.repeat(1, query.shape[1], 1, 1, 1)
+        else:
+            scores = torch.addcmul(offset, gate[:, None, None, None, None], distance)
+        query, key = query.flatten(0, 2), key.flatten(0, 2)
+        ctx.save_for_backward(query, key, gate, distance)
+        return scores.flatten(0, 2).baddbmm_(query, key.mT, alpha=key.shape[-1] ** -0.5).view_as(scores)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        query, key, gate, distance = ctx.saved_tensors
+        blocks, by_head = gradient.flatten(0, 2), gradient.flatten(1)
+        scale = key.shape[-1] ** -0.5
+        to_query, to_key = (
+            torch.baddbmm(x.new_zeros(()), part, x, beta=0, alpha=scale).unflatten(0, gradient.shape[:3])
+            for part, x in ((blocks, key), (blocks.mT, query))
+        )
+        to_bias = gradient.flatten(1, 2).sum(1)
+        if gate is None:
+            return to_query, to_key, to_bias, None, None, None
+        to_distance = gate[0] * gradient[0]
+        for head in range(1, len(gate)):
+            to_distance.addcmul_(gate[head], gradient[head])
+        return to_query, to_key, to_bias, None, by_head @ distance.flatten(), to_distance
 
 
 class ScaleAttention(nn.Module):
@@ -40,16 +84,13 @@ class ScaleAttention(nn.Module):
     ) -> tuple[Tensor, Memory]:
         # Pooling commutes with the projection, and is cheaper done first.
         bins, open_sum = window.pool(x, memory)
-        spans, recent = window.spans(self.key_value(bins), memory)
-        key, value = rearrange(spans, "b n s (two h d) -> two h b n s d", two=2, h=self.heads).contiguous()
+        spans, recent = window.spans(self.key_value(bins), memory, 2 * self.heads)
+        key, value = spans.chunk(2)
         query = rearrange(window.in_blocks(query), "b n q (h d) -> h b n q d", h=self.heads)
 
-        # In place, since the scores are the largest tensor here and no gradient needs their earlier values.
-        scores = query @ (key * self.head_width**-0.5).transpose(-1, -2)
-        scores += self.age_bias[:, None, None, window.age].to(scores.dtype)
-        scores += window.mask.to(scores.dtype)
-        if distance_rad2 is not None:
-            scores.addcmul_(-self.gate_per_rad2.to(scores.dtype)[:, None, None, None, None], distance_rad2)
+        gate = None if distance_rad2 is None else -self.gate_per_rad2.to(query.dtype)
+        bias = self.age_bias[:, window.age].to(query.dtype)
+        scores = _Scores.apply(query, key, bias, window.mask.to(query.dtype), gate, distance_rad2)
         mixed = rearrange(scores.softmax(-1) @ value, "h b n q d -> b (n q) (h d)")
         return mixed[:, : window.epochs], Memory(recent, open_sum)
 

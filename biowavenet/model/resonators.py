@@ -32,15 +32,19 @@ class Resonators(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """[B, T, features] from x [B, T, in] weighted by coverage [B, T, 1], with angles less `behind_rad`."""
         of_day = (epoch + torch.arange(x.shape[1], device=x.device)) % EPOCHS_PER_DAY
-        frame = of_day.to(x.dtype)[:, None] * RAD_PER_EPOCH
-        signals = torch.tanh(self.signals(x)) * coverage
-        new = torch.cat([signals * frame.cos(), signals * frame.sin(), coverage], -1)
-        running = decayed_sum(new.repeat_interleave(len(_MEMORY_HOURS), -1), self.log_decay, sums)
-        cos_sum, sin_sum, weight = running.unflatten(-1, (-1, len(_MEMORY_HOURS))).split(
-            [_SIGNALS, _SIGNALS, 1], 2
+        frame = of_day.to(x.dtype) * RAD_PER_EPOCH
+        # Time is the last axis here, since arithmetic along a short last axis is several times slower.
+        covered = coverage.mT
+        signals = torch.tanh(self.signals(x).mT.contiguous()) * covered
+        new = torch.cat([signals * frame.cos(), signals * frame.sin(), covered], 1)
+        for_each_memory = new[:, :, None].expand(-1, -1, len(_MEMORY_HOURS), -1).flatten(1, 2)
+        running = decayed_sum(for_each_memory.mT, self.log_decay, sums).mT
+        cos_sum, sin_sum, weight = running.unflatten(1, (-1, len(_MEMORY_HOURS))).split(
+            [_SIGNALS, _SIGNALS, 1], 1
         )
-        angle = (frame - behind_rad)[..., None]
+        angle = (frame[:, None] - behind_rad).mT[..., None, :, :]
         cos, sin = (4 * part / (weight + _PRIOR_EPOCHS) for part in (angle.cos(), angle.sin()))
-        filled = -weight * self.log_decay[: len(_MEMORY_HOURS)]
-        fits = torch.cat([cos_sum * cos + sin_sum * sin, cos_sum * sin - sin_sum * cos, filled], 2)
-        return fits.flatten(2), running[:, -1]
+        filled = -weight * self.log_decay[: len(_MEMORY_HOURS), None]
+        fits = torch.cat([cos_sum * cos + sin_sum * sin, cos_sum * sin - sin_sum * cos, filled], 1)
+        # Through a flat view, so that the gradient also arrives with time as its last axis.
+        return fits.flatten(1).unflatten(1, (self.out_features, -1)).mT.contiguous(), running[..., -1]

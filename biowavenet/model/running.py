@@ -11,19 +11,21 @@ def decayed_sum(x: Tensor, log_decay: Tensor, before: Tensor) -> Tensor:
     """`y[t] = decay * y[t-1] + x[t]` from `y[-1] = before`, for x [B, T, C], decay [C] and before [B, C].
 
     Blocks are summed at once and joined by the same sum over their totals, so the work is linear in T.
+    In the result's memory, time is the last axis.
     """
     epochs = x.shape[1]
     size = min(epochs, _BLOCK)
     lag = torch.arange(size, device=x.device)
-    gap = lag[:, None] - lag
+    gap = lag - lag[:, None]
     kernel = torch.exp(gap.clamp(min=0) * log_decay[:, None, None]) * (gap >= 0)
-    blocks = pad(x, (0, 0, 0, -epochs % size)).unflatten(1, (-1, size))
-    inside = torch.einsum("cij,bnjc->bnic", kernel, blocks)
-    carried = before[:, None]
+    blocks = pad(x.permute(2, 0, 1), (0, -epochs % size)).contiguous().unflatten(2, (-1, size))
+    inside = (blocks.flatten(1, 2) @ kernel).view_as(blocks)
+    carried = before.T[..., None]
     if epochs > size:
-        carried = torch.cat([carried, decayed_sum(inside[:, :-1, -1], log_decay * size, before)], 1)
-    total = torch.addcmul(inside, carried[:, :, None], torch.exp((lag[:, None] + 1) * log_decay))
-    return total.flatten(1, 2)[:, :epochs]
+        totals = inside[..., :-1, -1].permute(1, 2, 0)
+        carried = torch.cat([carried, decayed_sum(totals, log_decay * size, before).permute(2, 0, 1)], 2)
+    total = torch.addcmul(inside, carried[..., None], torch.exp((lag + 1) * log_decay[:, None, None, None]))
+    return total.flatten(2)[..., :epochs].permute(1, 2, 0)
 
 
 def bins_ended(epoch: Tensor, epochs: Tensor | int, stride: int) -> Tensor:

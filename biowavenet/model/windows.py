@@ -29,7 +29,7 @@ class Scale:
 
 SCALES = {
     "ultradian": Scale(stride=1, keys=18, block=14, gated=True),
-    "circadian": Scale(stride=6, keys=48, block=96, gated=True),
+    "circadian": Scale(stride=6, keys=48, block=48, gated=True),
     "daily": Scale(stride=288, keys=7, block=288, gated=False),  # a whole day has no phase
 }
 
@@ -77,13 +77,16 @@ class Window:
         """This scale's bins of x [B, T, features], and the sum left open."""
         return pool(x, memory.open_sum, self.epoch, self.scale.stride)
 
-    def spans(self, bins: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
-        """[B, N, S, features] keys for each block, and the bins to remember."""
+    def spans(self, bins: Tensor, memory: Memory, parts: int) -> tuple[Tensor, Tensor]:
+        """[parts, B, N, S, features / parts] keys for each block, and the bins to remember."""
         keys = torch.cat([memory.recent.to(bins.dtype), bins], 1)
         recent = keys.index_select(1, self.ended + torch.arange(self.scale.keys, device=keys.device))
         # Rows of a flat table, whose gradient is summed several times faster than along an inner axis.
         rows = self.slots + keys.shape[1] * torch.arange(len(keys), device=keys.device)[:, None, None]
-        spans = keys.flatten(0, 1).index_select(0, rows.flatten()).unflatten(0, rows.shape)
+        rows = rows * parts + torch.arange(parts, device=keys.device)[:, None, None, None]
+        spans = (
+            keys.view(-1, keys.shape[-1] // parts).index_select(0, rows.flatten()).unflatten(0, rows.shape)
+        )
         return spans, recent.to(memory.recent.dtype)
 
     def in_blocks(self, x: Tensor) -> Tensor:
@@ -94,9 +97,9 @@ class Window:
     def squared_distances(self, phase_rad: Tensor, memory: Memory) -> tuple[Tensor, Memory]:
         """[B, N, Q, S] squared circular distance from each token's phase to each key's circular mean phase."""
         bins, open_sum = self.pool(torch.stack([phase_rad.cos(), phase_rad.sin()], -1), memory)
-        spans, recent = self.spans(bins, memory)
+        spans, recent = self.spans(bins, memory, 1)
         # Empty slots are hidden, but their angle must still have a finite gradient.
-        key_phase = torch.atan2(spans[..., 1], spans[..., 0] + 1e-12)
+        key_phase = torch.atan2(spans[0, ..., 1], spans[0, ..., 0] + 1e-12)
         return wrap(self.in_blocks(phase_rad[..., None]) - key_phase[:, :, None]).square(), Memory(
             recent, open_sum
         )

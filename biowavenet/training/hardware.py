@@ -1,5 +1,6 @@
 """What the machine offers, and how much of it a model uses."""
 
+import math
 import time
 
 import torch
@@ -47,6 +48,7 @@ def matmul_flops_per_s(device: torch.device, bf16: bool) -> float:
 def training_flops_per_token(encoder: Encoder) -> float:
     """Counted in the matrix products of a forward pass over a day; the backward pass does twice as many."""
     values = encoder.norm.weight.new_zeros(1, EPOCHS_PER_DAY, MINUTES_PER_EPOCH, len(encoder.config.channels))
-    with torch.no_grad(), FlopCounterMode(display=False) as counter:
+    in_place = {torch.ops.aten.baddbmm_: lambda _, left, right, **options: 2 * math.prod(left) * right[-1]}
+    with torch.no_grad(), FlopCounterMode(display=False, custom_mapping=in_place) as counter:
         encoder(Chunk(values, values.bool()), encoder.initial_state(torch.zeros(1)))
     return 3 * counter.get_total_flops() / EPOCHS_PER_DAY
