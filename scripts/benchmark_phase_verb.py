@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 CASES = {"A week": (1, 7), "A year": (1, 365), "20 people, a week each": (20, 7)}
+MOST_WEEK_S, MOST_MB = 4.0, 1000
 
 
 def run(*arguments: object) -> tuple[float, float, float]:
@@ -20,11 +21,12 @@ def run(*arguments: object) -> tuple[float, float, float]:
     return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="shipped/phase")
     parser.add_argument("--repeats", type=int, default=3)
     flags = parser.parse_args()
+    passed = True
     print("| Input | Report | Seconds | Processor seconds | Peak MB |\n|---|---|---|---|---|")
     for name, (people, days) in CASES.items():
         with tempfile.TemporaryDirectory() as scratch:
@@ -36,7 +38,11 @@ def main() -> None:
                 seconds, processor_s, peak_mb = min(run(*command, *report) for _ in range(flags.repeats))
                 row = f"{'yes' if report else 'no'} | {seconds:.1f} | {processor_s:.1f} | {peak_mb:.0f}"
                 print(f"| {name} | {row} |", flush=True)
+                passed &= peak_mb < MOST_MB and (
+                    people * days > 7 or bool(report) or processor_s < MOST_WEEK_S
+                )
+    return int(not passed)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

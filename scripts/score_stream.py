@@ -21,6 +21,7 @@ from biowavenet.chronobiology.phase import DLMO_RAD, RAD_PER_HOUR, RAD_PER_MIN, 
 from biowavenet.chronobiology.references import LABEL_EVERY_MIN
 from biowavenet.evaluation.statistics import bootstrap_mean
 from biowavenet.inference.table import phase_tables
+from biowavenet.model.config import OscillatorConfig
 from biowavenet.model.files import load_model
 from biowavenet.recording import Recording
 from biowavenet.recording.recording import MINUTES_PER_DAY, MINUTES_PER_EPOCH
@@ -40,6 +41,8 @@ def agreement(model: str, cohort: CohortConfig) -> bool:
     """60 days with gaps: `phase` on a file, a stream that is saved and restored every week, and ONNX."""
     samples = to_frame(next(simulate_people(replace(cohort, people=1, days=60)))[0])
     day = samples.index / MINUTES_PER_DAY
+    # With heart rate and the like alone, nothing pulls the oscillator back, and rounding would add up.
+    samples.loc[day >= GAPS_DAYS[-1][1], samples.columns.isin(OscillatorConfig().zeitgeber_channels)] = np.nan
     samples = samples[~np.any([(day >= start) & (day < stop) for start, stop in GAPS_DAYS], 0)]
     with tempfile.TemporaryDirectory() as folder:
         table, state, step = (Path(folder, name) for name in ("minutes.csv", "state", "step.onnx"))

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from biowavenet.chronobiology.phase import CBT_MIN_RAD, RAD_PER_HOUR
 from biowavenet.model.batch import EPOCHS_PER_DAY, EPOCHS_PER_HOUR, RAD_PER_EPOCH
 from biowavenet.model.config import OscillatorConfig
-from biowavenet.model.master import in_turning_frame, integrate_master
+from biowavenet.model.master import advance_rad, in_turning_frame, wrap
 from biowavenet.model.population import integrate_population, order_parameter
 from biowavenet.model.running import bins_ended, pool
 
@@ -27,6 +27,8 @@ class OscillatorState(NamedTuple):
     """[B, N] at the end of the last whole hour."""
     open_forcing: Tensor
     """[B, 2] summed over the hour under way."""
+    lost_rad: Tensor
+    """[B] what rounding took from theta (Kahan). Without light or movement, a stream's would all add up."""
 
 
 class Rhythm(NamedTuple):
@@ -38,11 +40,6 @@ class Rhythm(NamedTuple):
     """Add 2 pi times this for the unwrapped phase."""
     order: Tensor
     """The population's order parameter during the epoch."""
-
-
-def wrap(angle_rad: Tensor) -> Tensor:
-    """The same angle within half a turn of zero."""
-    return angle_rad - math.tau * torch.round(angle_rad.detach() / math.tau)
 
 
 class Oscillator(nn.Module):
@@ -87,7 +84,8 @@ class Oscillator(nn.Module):
         """Everything in step, at the usual phase for this local time [B]."""
         theta = self.midnight_phase_rad + RAD_PER_HOUR * start_hour
         population = theta[:, None].repeat(1, self.config.population_size)
-        return OscillatorState(theta, torch.zeros_like(theta), population, theta.new_zeros(len(theta), 2))
+        zero = torch.zeros_like(theta)
+        return OscillatorState(theta, zero, population, theta.new_zeros(len(theta), 2), zero)
 
     def forward(
         self, zeitgeber: Tensor, state: OscillatorState, epoch: Tensor
@@ -107,14 +105,17 @@ class Oscillator(nn.Module):
             state.population_rad, self._population_detuning(hourly), hourly, self.population_coupling_per_hour
         )
         order = order_parameter(population).index_select(1, bins_ended(epoch, index, EPOCHS_PER_HOUR))
-        theta = integrate_master(state.theta_rad, self.detuning_rad_per_hour, forcing * order[..., None])
+        advance = advance_rad(state.theta_rad, self.detuning_rad_per_hour, forcing * order[..., None])
+        advance = advance + state.lost_rad[:, None]
+        unwrapped = state.theta_rad[:, None] + advance
+        theta, lost = wrap(unwrapped), (advance[:, -1] - (unwrapped[:, -1] - state.theta_rad)).detach()
 
         jumps = torch.cat([state.theta_rad[:, None], theta[:, :-1]], 1) - theta
         turns = state.turns[:, None] + torch.round(jumps.detach() / math.tau).cumsum(1)
         last_hour = population.index_select(1, bins_ended(epoch, epochs, EPOCHS_PER_HOUR)[None])[:, 0]
         return (
             Rhythm(theta + (of_day + 1) * RAD_PER_EPOCH, turns + day, order),
-            OscillatorState(theta[:, -1], turns[:, -1], wrap(last_hour), open_forcing),
+            OscillatorState(theta[:, -1], turns[:, -1], wrap(last_hour), open_forcing, lost),
         )
 
     def _population_detuning(self, hourly: Tensor) -> Tensor:

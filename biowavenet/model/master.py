@@ -6,10 +6,17 @@ length, by the linear law `v' = M v` with `2 M = [[Re F, Im F - d], [Im F + d, -
 a real 2x2 matrix (the real form of a Moebius map), and a recording is a prefix product of depth log T.
 """
 
+import math
+
 import torch
 from torch import Tensor
 
 from biowavenet.model.batch import HOURS_PER_EPOCH, RAD_PER_EPOCH
+
+
+def wrap(angle_rad: Tensor) -> Tensor:
+    """The same angle within half a turn of zero."""
+    return angle_rad - math.tau * torch.round(angle_rad.detach() / math.tau)
 
 
 def in_turning_frame(real: Tensor, imag: Tensor, epoch_of_day: Tensor) -> Tensor:
@@ -20,8 +27,18 @@ def in_turning_frame(real: Tensor, imag: Tensor, epoch_of_day: Tensor) -> Tensor
 
 
 def integrate_master(theta_rad: Tensor, detuning_rad_per_hour: Tensor, forcing_per_hour: Tensor) -> Tensor:
-    """[B, T] phase in (-pi, pi] at the end of each epoch, from theta [B] under forcing [B, T, 2]."""
+    """[B, T] phase within half a turn of zero at the end of each epoch, from theta [B] under forcing [B, T, 2]."""
+    return wrap(theta_rad[:, None] + advance_rad(theta_rad, detuning_rad_per_hour, forcing_per_hour))
+
+
+def advance_rad(theta_rad: Tensor, detuning_rad_per_hour: Tensor, forcing_per_hour: Tensor) -> Tensor:
+    """[B, T] how far the phase has moved from theta, up to whole turns.
+
+    Solved in the frame of theta, one epoch's small advance keeps its digits under any library's arctangent.
+    """
     real, imag = (forcing_per_hour * (HOURS_PER_EPOCH / 2)).unbind(-1)
+    cos, sin = theta_rad[:, None].cos(), theta_rad[:, None].sin()
+    real, imag = real * cos + imag * sin, imag * cos - real * sin
     turn = detuning_rad_per_hour * (HOURS_PER_EPOCH / 2)
     # exp(h M) is proportional to I + h M tanh(q)/q. The series in q^2 has no branch where q turns imaginary,
     # and its error, q^6 / 19, is below float32 rounding for any coupling up to 3 per hour.
@@ -29,7 +46,7 @@ def integrate_master(theta_rad: Tensor, detuning_rad_per_hour: Tensor, forcing_p
     gain = 1 + q2 * (q2 * (2 / 15) - 1 / 3)
     diagonal = gain * real
     maps = torch.stack([1 + diagonal, gain * (imag - turn), gain * (imag + turn), 1 - diagonal])
-    start = torch.stack([torch.cos(theta_rad / 2), torch.sin(theta_rad / 2)])[..., None]
+    start = torch.stack([torch.ones_like(cos), torch.zeros_like(cos)])
     cos, sin = _scan(maps.unflatten(0, (2, 2)), start)
     return torch.atan2(2 * cos * sin, cos * cos - sin * sin)
 

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from biowavenet.model.kuramoto import wrap
+from biowavenet.model.master import wrap
 from biowavenet.model.running import bins_ended, pool
 
 

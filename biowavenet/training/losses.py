@@ -8,7 +8,7 @@ from torch import Tensor
 
 from biowavenet.model.calibration import COVERAGE, half_width_rad
 from biowavenet.model.heads import PhaseEstimate
-from biowavenet.model.kuramoto import wrap
+from biowavenet.model.master import wrap
 
 # Below about 5 minutes of error the absolute value is rounded off, so that its gradient does not chatter.
 _SMOOTHING_RAD = 0.02

@@ -7,7 +7,7 @@ from torch import Tensor
 from torchmetrics import Metric
 
 from biowavenet.chronobiology.phase import RAD_PER_HOUR
-from biowavenet.model.kuramoto import wrap
+from biowavenet.model.master import wrap
 
 
 class CircularMeanAbsoluteError(Metric):

@@ -12,8 +12,8 @@ from biowavenet.model.files import Model
 from biowavenet.model.heads import PhaseHead
 from tests import made_up
 
-TOY = replace(made_up.TOY, oscillator=OscillatorConfig(companions=2))
-"""It has companions, as the shipped model does."""
+TOY = replace(made_up.TOY, oscillator=OscillatorConfig(companions=2, tether_per_hour=0.006))
+"""It has tethered companions, as the shipped model does."""
 
 
 def made_up_model(config=TOY):

@@ -11,11 +11,13 @@ import pytest
 import torch
 
 from biowavenet import InputError, Stream, phase
+from biowavenet.chronobiology.phase import wrap
 from biowavenet.inference import stream as streams
 from biowavenet.inference.flat import FlatStep
 from biowavenet.inference.replay import Replay
 from biowavenet.inference.table import phase_tables
 from biowavenet.model.config import OscillatorConfig
+from biowavenet.model.kuramoto import Oscillator, OscillatorState
 from biowavenet.readers import ReadOptions, read_person
 from biowavenet.recording.table import to_frame
 from biowavenet.recording.wear import off_wrist_so_far
@@ -237,6 +239,22 @@ def test_numpy_stands_in_for_torch_on_new_values(function):
     first, second = np.random.default_rng(0).normal(size=(2, 3, 8, 5)).astype(np.float32)
     (found,) = Replay(lambda x: [function(x)], first)(second)
     np.testing.assert_allclose(found, function(torch.from_numpy(second)), rtol=1e-5, atol=1e-5)
+
+
+def test_rounding_does_not_add_up_while_the_oscillator_runs_freely():
+    oscillator, epochs = Oscillator(OscillatorConfig()).requires_grad_(False), 7 * 288
+    oscillator.period_excess_hours.fill_(0.02)
+    start = oscillator.initial_state(torch.linspace(0, 24, 16))
+
+    def step(*state):
+        return oscillator(torch.zeros(16, 1, 2), OscillatorState(*state), torch.tensor(0))[1]
+
+    state = [part.numpy() for part in start]
+    replay = Replay(step, *state)
+    for _ in range(epochs):
+        state = replay(*state)
+    expected_rad = start.theta_rad.double().numpy() + epochs / 12 * 2 * np.pi * (1 / 24.02 - 1 / 24)
+    assert np.abs(wrap(state[0] - expected_rad)).max() < 2e-6
 
 
 def test_a_function_that_branches_on_its_input_cannot_be_replayed():

@@ -7,7 +7,7 @@ import torch
 
 from biowavenet.model.batch import Chunk
 from biowavenet.model.config import OscillatorConfig
-from biowavenet.model.kuramoto import wrap
+from biowavenet.model.master import wrap
 from tests import made_up
 
 CONFIG = replace(made_up.TOY, oscillator=OscillatorConfig(companions=3))

@@ -12,7 +12,7 @@ from biowavenet.errors import InputError
 from biowavenet.model.batch import Chunk
 from biowavenet.model.config import ModelConfig, OscillatorConfig
 from biowavenet.model.heads import PhaseHead
-from biowavenet.model.kuramoto import wrap
+from biowavenet.model.master import wrap
 from tests import made_up
 from tests.made_up import TOY
 

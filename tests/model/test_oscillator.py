@@ -6,8 +6,8 @@ from torchdiffeq import odeint
 
 from biowavenet.model.batch import Chunk
 from biowavenet.model.config import OscillatorConfig
-from biowavenet.model.kuramoto import Oscillator, PaperEncoding, wrap
-from biowavenet.model.master import integrate_master
+from biowavenet.model.kuramoto import Oscillator, PaperEncoding
+from biowavenet.model.master import integrate_master, wrap
 from biowavenet.model.population import integrate_population, order_parameter
 from tests import made_up
 
