@@ -21,6 +21,7 @@ from biowavenet_baselines.span_features import epoch_features, span_features
 
 _TUNING_FOLDS, _TUNING_TREES = 3, 30
 _ROWS_PER_TREE = 4000
+_LEAST_LEAVES = 8
 
 
 class FeatureForest:
@@ -60,8 +61,11 @@ class FeatureForest:
             are_epochs(person.targets for person in people),
         )
         rows = {person: self._rows(person.question(person.targets)) for person in people}
-        leaf_size, groups = self.leaf_sizes[0], len({person.group for person in people})
-        if len(self.leaf_sizes) > 1 and groups >= _TUNING_FOLDS:
+        # Trees that cannot split score everyone alike, which noisy inner folds might still prefer.
+        largest = max(sum(map(len, rows.values())) / _LEAST_LEAVES, min(self.leaf_sizes))
+        sizes = [size for size in self.leaf_sizes if size <= largest]
+        leaf_size, groups = sizes[0], len({person.group for person in people})
+        if len(sizes) > 1 and groups >= _TUNING_FOLDS:
             folds = k_fold(people, _TUNING_FOLDS)
 
             def inner_auroc(size: int) -> float:
@@ -74,7 +78,7 @@ class FeatureForest:
                 values = [person.targets.value for fold in folds for person in fold.test]
                 return roc_auc_score(np.concatenate(values), np.concatenate(scores))
 
-            leaf_size = max(self.leaf_sizes, key=inner_auroc)
+            leaf_size = max(sizes, key=inner_auroc)
         self.chosen = {"leaf_size": leaf_size}
         self.forest = self._grow(rows, people, self.trees, leaf_size)
 

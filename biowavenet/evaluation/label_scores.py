@@ -1,6 +1,6 @@
 """From a detector's scores to AUROC, with intervals from resampling whole groups."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import permutations
 
@@ -52,10 +52,12 @@ def estimate_labels(estimator: LabelEstimator, people: Sequence[Annotated]) -> N
 class Aurocs:
     """Each estimator's AUROC over `span_rows`, in which every span weighs the same and a tie counts half."""
 
-    def __init__(self, rows: pd.DataFrame, scores: Mapping[str, ArrayLike]) -> None:
-        self.rows = rows
-        codes, names = pd.factorize(rows["group"], sort=True)
-        self.groups = len(names)
+    def __init__(
+        self, rows: pd.DataFrame, scores: Mapping[str, ArrayLike], among: Iterable[str] = ()
+    ) -> None:
+        """Resample the rows' groups, and those of `among`, so that tasks which share people can be combined."""
+        names = pd.Index(sorted({*rows["group"], *among}))
+        self.rows, self.groups, codes = rows, len(names), names.get_indexer(rows["group"])
         copies = [
             np.ones(self.groups),
             *(np.bincount(each, minlength=self.groups) for each in draw_groups(self.groups)),

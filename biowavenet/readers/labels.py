@@ -27,6 +27,7 @@ from biowavenet.recording.samples import MS_PER_DAY, MS_PER_MINUTE
 _OPTIONAL_TEXT = ("group", "reference", "schedule")
 _WANTED = ("person", "time", "date", "kind", "value", "unit", "end", "utc_offset_min", *_OPTIONAL_TEXT)
 _MARKERS = ("dlmo", "cbt_min")
+_ANSWERS = {"yes": "1", "true": "1", "no": "0", "false": "0"}
 
 logger = logging.getLogger(__name__)
 
@@ -98,6 +99,8 @@ def _typed(sheet: Sheet, options: ReadOptions, threshold_pg_ml: float | None) ->
     melatonin = (kind == "melatonin").to_numpy()
     if melatonin.any():
         _require_next_date(sheet.take(melatonin), found["person"], time, stamps.time_ms[melatonin])
+    if "value" in found:
+        sheet = _answers_as_digits(sheet, found["value"], ~kind.isin(PHASE_KINDS).to_numpy())
     value = _values(sheet, found, melatonin, options, threshold_pg_ml)
     end_ms = _end_ms(sheet, found["end"], stamps, options) if "end" in found else np.full(len(sheet), np.nan)
     text = {name: sheet.names(found[name], optional=True) if name in found else "" for name in _OPTIONAL_TEXT}
@@ -154,6 +157,18 @@ def _values(
         value[~melatonin] = read_numbers(sheet.take(~melatonin), {"value": column}, options)["value"]
     sheet.refuse(np.isinf(value), column, "is not a finite number. Correct it or empty it.")
     return value
+
+
+def _answers_as_digits(sheet: Sheet, column: int, allowed: NDArray[np.bool_]) -> Sheet:
+    """Yes and no, or a spreadsheet's TRUE and FALSE, as 1 and 0 in the allowed rows."""
+    if not allowed.any():
+        return sheet
+    text = sheet.text(column)
+    digits = pa.array([*_ANSWERS.values()]).take(pc.index_in(pc.ascii_lower(text), pa.array([*_ANSWERS])))
+    if digits.null_count == len(digits):
+        return sheet
+    cells = pc.coalesce(pc.if_else(allowed, digits, None), text)
+    return replace(sheet, columns=[cells if at == column else each for at, each in enumerate(sheet.columns)])
 
 
 def _require_next_date(samples: Sheet, person: int, time: int, time_ms: NDArray[np.float64]) -> None:

@@ -15,9 +15,12 @@ class DetectorConfig:
     """The network starts afresh on windows of this length, so it cannot tell how long a recording is."""
     pooling: Literal["mean", "max"] = "mean"
     """The score of a night or a person is the mean of its 5-minute scores, or the highest of them."""
+    members: tuple[Literal["tokens", "statistics", "both"], ...] = ("statistics", "both")
+    """What each of the averaged networks reads: the encoder's tokens, trailing statistics of the input, or both."""
 
     def __post_init__(self) -> None:
-        require(self.window_hours > 0, "detector.window_hours must be positive.")
+        require(self.members, "detector.members must list at least one of tokens, statistics and both.")
+        require(0 < self.window_hours <= 336, "detector.window_hours must be from 1 to 336, two weeks.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,6 +15,8 @@ from biowavenet.shards.plan import Plan
 from biowavenet.training.batches import Batches, split_validation, whole_channels
 from biowavenet.training.label_config import LabelConfig
 
+_SAMPLE_CROPS = 96
+
 
 class LabelBatch(NamedTuple):
     """B crops of T epochs."""
@@ -43,6 +45,12 @@ class LabelBatches(Batches[LabelBatch]):
 
     def crop_epochs(self, step: int, rows: Sequence[int]) -> int:
         return self.config.detector.window_hours * EPOCHS_PER_HOUR
+
+    def sample(self) -> LabelBatch:
+        """Training crops that show the range of the input. They are the same on every rank."""
+        rows = [self.plan[position] for position in range(_SAMPLE_CROPS)]
+        rngs = np.random.default_rng(self.config.seed).spawn(_SAMPLE_CROPS)
+        return self.collate(rows, rngs, self.crop_epochs(0, rows))
 
     def collate(self, rows: Sequence[int], rngs: Sequence[np.random.Generator], epochs: int) -> LabelBatch:
         minutes = epochs * MINUTES_PER_EPOCH

@@ -17,7 +17,7 @@ from biowavenet.training.task_estimator import TaskEstimator
 class DetectorEstimator(TaskEstimator):
     """A finished detector, or one that is trained on each fold."""
 
-    settings, preset = LabelConfig, "people"
+    settings, preset = LabelConfig, "epochs"
 
     def train(self, people: Sequence[Annotated], folder: Path) -> Model | None:
         return finetune_detector(people, "label", self.pretrained, self.config, folder)

@@ -27,7 +27,7 @@ _NEVER = -1e4
 
 
 class LabelModule(TrainingModule):
-    """Cross-entropy of each epoch's score, or of a span's pooled score."""
+    """Each member's cross-entropy, of each epoch's score or of a span's pooled score."""
 
     def __init__(self, model: Model, batches: LabelBatches) -> None:
         super().__init__(model, batches, {"label": 1.0})
@@ -35,9 +35,10 @@ class LabelModule(TrainingModule):
         model.encoder.requires_grad_(not batches.config.frozen)
 
     def terms(self, batch: LabelBatch) -> dict[str, Term]:
-        encoder, head = self.model.encoder, label_head(self.model)
-        encoding, _ = encoder(batch.chunk, encoder.initial_state(batch.start_hour))
-        logits, value, labelled = head(encoding), batch.value.nan_to_num(), batch.value.isfinite()
+        head = label_head(self.model)
+        logits = head(self.model.encoder, batch.chunk, batch.start_hour)
+        value = batch.value[..., None].expand_as(logits)
+        value, labelled = value.nan_to_num(), value.isfinite()
         if not self.by_epoch:
             logits, value, labelled = (
                 pooled_logits(logits, labelled, head.pooling),
@@ -48,7 +49,7 @@ class LabelModule(TrainingModule):
 
 
 def pooled_logits(logits: Tensor, inside: Tensor, pooling: str) -> Tensor:
-    """[B] log odds of the mean or the highest probability among the epochs [B, T] that are inside."""
+    """[B, ...] log odds of the mean or the highest probability among the epochs [B, T, ...] that are inside."""
     if pooling == "max":
         return logits.where(inside, _NEVER).amax(1)
     yes, no = (logsigmoid(sign * logits).where(inside, _NEVER).logsumexp(1) for sign in (1, -1))
@@ -67,6 +68,9 @@ def finetune_detector(
     shape = model.encoder.config
     # A phase head would not follow the encoder as it changes.
     model.phase_head = model.calibration = model.window_min = None
-    model.task_head = LabelHead(shape, task=task, **asdict(config.detector))
+    model.task_head = head = LabelHead(
+        shape, task=task, channels=model.trained_channels, **asdict(config.detector)
+    )
     batches = LabelBatches(people, shape.channels, replace(config, model=shape))
+    head.standardise(model.encoder, *batches.sample()[:2])
     return train(LabelModule(model, batches), out, {**inputs, "task": task})

@@ -6,4 +6,5 @@ spans: {covariates: [age, male]}
 split: holdout  # the shipped encoder has seen the other four fifths
 pretrained: shipped/encoder
 estimators:
-  biowavenet: {finetune: people, overrides: {optimizer: {steps: 400}}}
+  biowavenet: {finetune: people, overrides: {optimizer: {steps: 300}}}
+  feature_forest: {leaf_sizes: [5, 25, 100]}

@@ -1,3 +1,3 @@
-# Labels on intervals, such as episodes, scored for each 5 minutes. Short windows suit heart rhythm.
-optimizer: {steps: 200, batch_size: 32, learning_rate: 3.0e-3, weight_decay: 0.1}
-detector: {window_hours: 2}
+# Yes-or-no labels on intervals, such as episodes. Eight hours show the head a person's own baseline.
+optimizer: {steps: 120, batch_size: 12, learning_rate: 2.0e-2, weight_decay: 0.5}
+detector: {window_hours: 8}

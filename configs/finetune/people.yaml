@@ -1,2 +1,3 @@
-# One label for each person or night, and recordings of days.
-optimizer: {steps: 100, batch_size: 16, learning_rate: 1.0e-3, weight_decay: 0.1}
+# One yes-or-no label for each person or night. That is too little to train an encoder, so give --pretrained.
+optimizer: {steps: 80, batch_size: 16, learning_rate: 2.0e-2, weight_decay: 0.5}
+frozen: true

@@ -21,14 +21,14 @@ def test_ltafdb_has_no_clock_and_its_rhythms_are_physionets(real_data, tmp_path)
     assert all(recording.start - ltafdb.START < pd.Timedelta(minutes=15) for recording in found.values())
     person = attach_spans(list(found.values()), labels, "af", SpanConfig())[1]
 
-    notes = wfdb.rdann(str(tmp_path / "100"), "atr")
+    notes = wfdb.read_annotations(tmp_path / "100.atr")
     rhythm = pd.Series(notes.aux_note, notes.sample / notes.fs).loc[lambda text: text.str.startswith("(")]
     is_af = rhythm.str.startswith("(AFIB").reindex(np.arange(86_400.0), method="ffill", fill_value=False)
     first_s = (person.recording.start - ltafdb.START).seconds + 60 * person.scored.start_min
     share = np.array([is_af.to_numpy()[first : first + 300].mean() for first in first_s])
     clear = np.abs(share - 0.5) > 0.05
     np.testing.assert_array_equal(person.scored.value[clear], share[clear] > 0.5)
-    assert 0.1 < person.scored.value.mean() < 0.9
+    assert np.bincount(person.scored.value[clear].astype(int)).min() >= 10
     nights = labels.query("person == 'ltafdb-100' and kind == 'af_night'")["value"]
     assert list(nights) == list(is_af.to_numpy().reshape(3, -1).sum(axis=1)[: len(nights)] > 0)
     assert len(nights) == 2  # the recording stops minutes short of a third

@@ -44,3 +44,12 @@ def test_differences_are_paired():
     paired = Aurocs(table(np.arange(30), values), {"a": score, "b": np.exp(score), "c": -score}).paired()
     assert paired.iloc[0].tolist() == ["a", "b", 0, 0, 0]
     assert paired.iloc[1]["difference"] == pytest.approx(2 * roc_auc_score(values, score) - 1)
+
+
+def test_tasks_that_share_people_are_resampled_together():
+    rng, names = np.random.default_rng(3), np.array([f"p{at:02}" for at in range(30)])
+    values, score = np.arange(20) % 2, rng.normal(size=20)
+    samples = Aurocs(table(names[10:], values), {"it": score}, among=names).samples["it"]
+    drawn = draw_groups(30)[0]
+    rows = drawn[drawn >= 10] - 10
+    assert samples[1] == pytest.approx(roc_auc_score(values[rows], score[rows]))

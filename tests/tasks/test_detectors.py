@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from sklearn.metrics import roc_auc_score
 
 from biowavenet import InputError, compare, finetune, load_config
 from biowavenet.chronobiology.annotated import Question, pool_epochs
@@ -169,6 +170,33 @@ def test_training_pools_as_scoring_does(pooling):
     assert torch.autograd.grad(pooled.sum(), logits)[0].isfinite().all()
 
 
+@pytest.mark.parametrize("members", [["tokens"], ["statistics"]])
+def test_each_kind_of_member_learns_by_itself(members):
+    run = RUN | {"detector": {"window_hours": 2, "members": members}}
+    estimator = make_estimator("biowavenet", {"overrides": run}, "label")
+    estimator.fit(PEOPLE[:20])
+    values = np.concatenate([person.scored.value for person in PEOPLE[20:]])
+    assert roc_auc_score(values, estimate_labels(estimator, PEOPLE[20:])) > 0.95
+
+
+def test_scores_do_not_depend_on_who_shares_a_batch(tuned, monkeypatch):
+    model, made = load_model(tuned), [recording(90 + at, minutes) for at, minutes in enumerate((700, 3, 65))]
+    together = epoch_scores(model, made)
+    monkeypatch.setattr("biowavenet.inference.labels._EPOCHS_AT_ONCE", 1)
+    for each, scores in zip(made, together, strict=True):
+        assert len(scores) == len(each) // 5
+        np.testing.assert_allclose(epoch_scores(model, [each])[0], scores, atol=1e-5)
+
+
+def test_the_forest_never_chooses_leaves_too_large_to_split():
+    people = attach_spans(RECORDINGS, read_labels(LABELS), "prone", SpanConfig())
+    flat = {"heart_rate_bpm": np.full(MINUTES, 60, np.float32)}
+    forest = make_estimator("feature_forest", {"trees": 10, "leaf_sizes": [25, 2, 20]}, "label")
+    # On flat signals the inner folds cannot tell the sizes apart.
+    forest.fit([replace(person, recording=replace(person.recording, channels=flat)) for person in people])
+    assert forest.chosen == {"leaf_size": 2}
+
+
 def test_a_frozen_encoder_stays_as_it_was(folder, tmp_path):
     Model(encoder()).save(tmp_path / "start")
     config = load_config(
@@ -178,7 +206,7 @@ def test_a_frozen_encoder_stays_as_it_was(folder, tmp_path):
         finetune(data=folder, labels=LABELS, pretrained=tmp_path / "start", out=tmp_path / "o", config=config)
     )
     torch.testing.assert_close(model.encoder.state_dict(), encoder().state_dict(), rtol=0, atol=0)
-    assert model.task_head.network[-1].weight.any()
+    assert model.task_head.members[-1][-1].weight.any()
 
 
 def test_new_shipped_weights_outdate_saved_fits(tmp_path, monkeypatch):

@@ -114,3 +114,16 @@ def test_unworn_spans_are_not_scored(attach):
 def test_doubtful_labels_are_refused(attach, rows, config, message):
     with pytest.raises(InputError, match=message):
         attach(*rows, **config)
+
+
+@pytest.mark.parametrize("answers", [("Yes", " no"), ("TRUE", "FALSE"), ("1.0", "No")])
+def test_answers_may_be_words(attach, answers):
+    people = attach(*(f"p{at},,flu,{answer},," for at, answer in enumerate(answers)))
+    assert [person.scored.value.tolist() for person in people] == [[1], [0]]
+
+
+def test_booleans_are_answers_and_a_phase_is_none():
+    table = pd.DataFrame({"person": ["p0", "p1"], "kind": "flu", "value": [True, False]})
+    assert read_labels(table)["value"].tolist() == [1, 0]
+    with pytest.raises(InputError, match="yes"):
+        read_labels(table.assign(time="2024-03-14 12:00", kind=["flu", "phase"], value="yes"))
