@@ -22,7 +22,7 @@ from biowavenet.inference.hrv_days import (
 )
 from biowavenet.inference.hrv_history import histories
 from biowavenet.model.files import Model
-from biowavenet.model.hrv_head import QUANTILES, HrvHead
+from biowavenet.model.hrv_head import QUANTILES, HrvHead, day_contrasts
 from biowavenet.recording import Recording
 from biowavenet.recording.table import format_times
 
@@ -39,13 +39,13 @@ def hrv_head(model: Model) -> HrvHead:
     return model.task_head
 
 
-def last_tokens(model: Model, recording: Recording, origins: NDArray[np.int64]) -> Tensor:
-    """[origin, D] the encoder's last token before each origin, or zeros for a head that does not read it."""
+def encoded_days(model: Model, recording: Recording, origins: NDArray[np.int64]) -> Tensor:
+    """[origin, D] the encoder's `day_contrasts`, or zeros for a head that does not read them."""
     if not hrv_head(model).settings["encoder"]:
         return torch.zeros(len(origins), model.encoder.config.width)
     channels = {name: x for name, x in recording.channels.items() if name in model.trained_channels}
     (tokens,) = track(model.encoder, [replace(recording, channels=channels)], lambda out: out.tokens)
-    return torch.from_numpy(tokens[epochs_before(recording, origins) - 1])
+    return day_contrasts(torch.from_numpy(tokens), epochs_before(recording, origins).tolist())
 
 
 @torch.inference_mode()
@@ -53,7 +53,7 @@ def forecast_hrv(model: Model, recording: Recording, origins: NDArray[np.int64])
     """[origin, 25, COLUMNS] for the 24 hours from each origin and then the next night, from earlier rows only."""
     head = hrv_head(model)
     history = histories(by_day(recording), origins)
-    log_mean, offsets, _ = head(last_tokens(model, recording, origins), history)
+    log_mean, offsets = head(encoded_days(model, recording, origins), history)
     return (log_mean[..., None] + torch.nn.functional.pad(offsets, (1, 0))).double().exp().numpy()
 
 
@@ -71,12 +71,11 @@ def forecast_table(model: Model, recording: Recording) -> pd.DataFrame:
     starts = days.first_date + (DAY_START_HOUR + origin + lead_hours).astype("timedelta64[h]")
     start_min = len(recording) - 1 + (starts - recording.local_time()[-1]).astype(np.int64)
     length_min = 60 * np.append(np.ones(24, np.int64), NIGHT.stop - NIGHT.start)
-    by_hour = np.isfinite(days.outcomes(origin - 24 * np.arange(1, RECENT_DAYS + 1))[:, :24]).sum(0)
     table = {
         "kind": ["hour"] * 24 + ["night"],
         "time": format_times(recording, start_min),
         "end": format_times(recording, start_min + length_min),
         **dict(zip(COLUMNS, forecast_hrv(model, recording, np.array([origin]))[0].T.round(1), strict=True)),
-        "days_measured": np.append(by_hour, nights),
+        "days_measured": days.days_measured(origin),
     }
     return pd.DataFrame(table)

@@ -71,6 +71,11 @@ class Days:
         """How many of the last `RECENT_DAYS` nights have HRV."""
         return int(np.isfinite(self.before(origin, RECENT_DAYS + 1).night_ms).sum())
 
+    def days_measured(self, origin: int) -> NDArray[np.int64]:
+        """[25] on how many of the last `RECENT_DAYS` days each of the `outcomes` was measured."""
+        hours = self.outcomes(origin - 24 * np.arange(1, RECENT_DAYS + 1))[:, :24]
+        return np.append(np.isfinite(hours).sum(0), self.recent_nights(origin))
+
     def outcomes(self, origins: NDArray[np.int64]) -> NDArray[np.float64]:
         """[origin, 25] what is forecast: the means of the next 24 hours, then that of the next night."""
         column = origins[:, None]

@@ -14,9 +14,9 @@ class ForecasterConfig:
     departures: bool = True
     """Use the last nights, the day's steps and the weekday directly. False leaves them to the encoder."""
     encoder: bool = True
-    """Use the encoder's last token. False shows what the rest does alone."""
-    encoder_penalty: float = 10.0
-    """The weight of the square of the encoder's correction, which keeps it from learning nights by heart."""
+    """Use the encoder's view of the last day. False shows what the rest does alone."""
+    encoder_penalty: float = 3.0
+    """A ridge penalty on the weights that read the encoder, which keeps them from learning nights by heart."""
 
     def __post_init__(self) -> None:
         require(self.encoder_penalty >= 0, "forecaster.encoder_penalty must not be negative.")

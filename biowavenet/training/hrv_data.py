@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from biowavenet.chronobiology.labelled import Member
-from biowavenet.inference.hrv import last_tokens
+from biowavenet.inference.hrv import encoded_days
 from biowavenet.inference.hrv_days import FORECAST_HOUR, by_day, checkable_origins, epochs_before
 from biowavenet.inference.hrv_history import histories
 from biowavenet.model.batch import Chunk, start_hours, to_chunk
@@ -29,15 +29,15 @@ class Crops(NamedTuple):
 
     chunk: Chunk
     start_hour: Tensor
-    token: Tensor
-    """[N] the place among all B x T tokens of the last one before each origin."""
+    stops: list[list[int]]
+    """For each crop, how many of its epochs have ended at each origin."""
 
 
 class HrvBatch(NamedTuple):
     """The N origins within a batch of crops."""
 
     source: Crops | Tensor
-    """Or the [N, D] tokens themselves, where the encoder is frozen."""
+    """Or their [N, D] `day_contrasts`, where the encoder is frozen."""
     history: History
     actual_ms: Tensor
     """[N, 25] NaN where nothing was measured."""
@@ -51,7 +51,7 @@ class _Origins:
         origins = checkable_origins(days, _TRAINED_HOURS)
         self.epoch = epochs_before(recording, origins) - 1
         self.columns = (*histories(days, origins), torch.from_numpy(days.outcomes(origins)).float())
-        self.tokens = torch.empty(0) if frozen is None else last_tokens(frozen, recording, origins)
+        self.contrasts = torch.empty(0) if frozen is None else encoded_days(frozen, recording, origins)
 
 
 class HrvBatches(Batches[HrvBatch]):
@@ -66,19 +66,20 @@ class HrvBatches(Batches[HrvBatch]):
         super().__init__(config, plan, [len(recording) for recording in self.recordings], watched)
 
     def collate(self, rows: Sequence[int], rngs: Sequence[np.random.Generator], epochs: int) -> HrvBatch:
-        crops, tokens, columns = [], [], []
-        for place, (row, rng) in enumerate(zip(rows, rngs, strict=True)):
+        crops, stops, contrasts, columns = [], [], [], []
+        for row, rng in zip(rows, rngs, strict=True):
             own, warm_up = self.origins[row], epochs // 4
             start = max(0, int(rng.choice(own.epoch) - rng.integers(warm_up, epochs)))
             inside = (own.epoch >= (start and start + warm_up)) & (own.epoch < start + epochs)
             crops.append(
                 self.recordings[row].crop(start * MINUTES_PER_EPOCH, (start + epochs) * MINUTES_PER_EPOCH)
             )
-            places = torch.from_numpy(place * epochs + own.epoch[inside] - start)
-            tokens.append(own.tokens[inside] if self.config.frozen else places)
+            stops.append((own.epoch[inside] + 1 - start).tolist())
+            if self.config.frozen:
+                contrasts.append(own.contrasts[inside])
             columns.append([column[inside] for column in own.columns])
         *history, actual_ms = map(torch.cat, zip(*columns, strict=True))
         if self.config.frozen:
-            return HrvBatch(torch.cat(tokens), History(*history), actual_ms)
+            return HrvBatch(torch.cat(contrasts), History(*history), actual_ms)
         chunk = to_chunk(crops, self.config.model.channels, epochs)
-        return HrvBatch(Crops(chunk, start_hours(crops), torch.cat(tokens)), History(*history), actual_ms)
+        return HrvBatch(Crops(chunk, start_hours(crops), stops), History(*history), actual_ms)

@@ -11,7 +11,7 @@ from biowavenet.chronobiology.labelled import Member
 from biowavenet.errors import require
 from biowavenet.inference.hrv import hrv_head
 from biowavenet.model.files import Model
-from biowavenet.model.hrv_head import QUANTILES, HrvHead
+from biowavenet.model.hrv_head import QUANTILES, HrvHead, day_contrasts
 from biowavenet.training.finetuning import starting_model
 from biowavenet.training.hrv_config import HrvConfig
 from biowavenet.training.hrv_data import Crops, HrvBatch, HrvBatches
@@ -32,15 +32,16 @@ class HrvModule(TrainingModule):
     def epochs_encoded(self, batch: HrvBatch) -> int:
         return super().epochs_encoded(batch.source) if isinstance(batch.source, Crops) else 0
 
-    def _tokens(self, source: Crops | Tensor) -> Tensor:
+    def _contrasts(self, source: Crops | Tensor) -> Tensor:
         if isinstance(source, Tensor):
             return source
         encoding, _ = self.model.encoder(source.chunk, self.model.encoder.initial_state(source.start_hour))
-        return encoding.tokens.flatten(0, 1)[source.token]
+        return torch.cat([day_contrasts(*crop) for crop in zip(encoding.tokens, source.stops, strict=True)])
 
     def terms(self, batch: HrvBatch) -> dict[str, Term]:
         spread, measured = batch.history.spread, batch.actual_ms.isfinite()
-        estimate = hrv_head(self.model)(self._tokens(batch.source), batch.history)
+        head = hrv_head(self.model)
+        estimate = head(self._contrasts(batch.source), batch.history)
         error = (batch.actual_ms.log().where(measured, estimate.log_mean) - estimate.log_mean).float()
         # Squared error in logs would aim at the geometric mean; this aims at the mean in ms.
         deviance = 2 * (error.expm1() - error) / spread.square()
@@ -51,7 +52,7 @@ class HrvModule(TrainingModule):
             "hours": summed(deviance[:, :24], measured[:, :24]),
             "night_quantiles": summed(pinball[:, 24], measured[:, 24]),
             "hour_quantiles": summed(pinball[:, :24], measured[:, :24]),
-            "encoder": summed(estimate.from_encoder.square().sum(1), measured[:, 24]),
+            "encoder": summed(head.reader.weight.square().mean(1).sum().expand(len(spread)), measured[:, 24]),
         }
 
 

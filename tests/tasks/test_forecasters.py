@@ -15,7 +15,7 @@ from biowavenet.evaluation.hrv_scores import HrvScores, estimate_hrv, outcome_ro
 from biowavenet.evaluation.registry import make_estimator
 from biowavenet.inference.hrv_days import by_day, checkable_origins
 from biowavenet.model.files import Model, load_model
-from biowavenet.model.hrv_head import QUANTILES
+from biowavenet.model.hrv_head import QUANTILES, day_contrasts
 from biowavenet.recording.identity import is_held_out
 from biowavenet.studies.cohort import discover
 from biowavenet.training.hrv_config import HrvConfig
@@ -79,8 +79,8 @@ def test_a_forecast_reads_up_to_its_origin_and_no_further(name, tmp_path):
         assert not np.allclose(changed_from(origin - 1), whole[row])
 
 
-def test_training_takes_each_token_from_just_before_its_origin():
-    """A week's crop is the whole recording, so live and precomputed tokens must agree."""
+def test_training_reads_the_encoder_as_prediction_does():
+    """A long crop is the whole recording, so live and precomputed contrasts must agree."""
     model, people = shaken_forecaster(), members([sleeper(0, days=4)])
     frozen, live = (
         HrvBatches(people, HrvConfig(model=made_up.TOY, frozen=frozen, validation_share=0), model)
@@ -91,7 +91,7 @@ def test_training_takes_each_token_from_just_before_its_origin():
     known, crops = (each.collate([0], [np.random.default_rng(4)], 28 * 288).source for each in (frozen, live))
     encoding, _ = model.encoder(crops.chunk, model.encoder.initial_state(crops.start_hour))
     assert len(known) == 4
-    torch.testing.assert_close(encoding.tokens[0, crops.token], known, atol=1e-3, rtol=0)
+    torch.testing.assert_close(day_contrasts(encoding.tokens[0], crops.stops[0]), known, atol=1e-3, rtol=0)
 
 
 def test_persistence_and_the_exponential_mean_agree_with_pandas(tmp_path):
