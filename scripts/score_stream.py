@@ -128,9 +128,12 @@ def clock(model: str, cohort: CohortConfig) -> bool:
             for hours in (-MOVE_HOURS / 2, MOVE_HOURS / 2)
         )
         apart_h = error_hours(late["dlmo_hour"] * RAD_PER_HOUR, early["dlmo_hour"] * RAD_PER_HOUR)
+        if "ok" not in set(late["status"]):
+            print(f"{' and '.join(names)}: never ok")
+            continue
         followed = np.mean(apart_h[late["status"] == "ok"]) / MOVE_HOURS
         print(f"{' and '.join(names)}: estimates follow {followed:.0%} of a move by {MOVE_HOURS} h")
-        passed &= not followed < LEAST_FOLLOWED
+        passed &= followed >= LEAST_FOLLOWED
     return passed
 
 

@@ -160,7 +160,7 @@ class Feed:
 
     def _release(self, minutes: int, epoch_s: float) -> Recording:
         rows = np.concatenate(self.held)
-        absent = np.isnan(rows).all(0).tolist()
+        absent = np.isnan(rows).all(0).ravel().tolist()
         # Light is there even if empty: a channel that covers its epoch makes the grid reach to that epoch's end.
         names = [name for name in CHANNELS if name == "light_lux" or not absent[_COLUMN[name]]]
         grid = on_grid(

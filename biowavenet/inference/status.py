@@ -33,6 +33,8 @@ _NOISE_MIN_PAIRS = 180
 _NOISE_MAX_SCORE = 2.5
 """The autocorrelation of noise stays below this many standard errors."""
 
+WEAK_ALONE = ("spo2_pct",)
+"""From these alone an estimate is little but the clock, so they are signal only to a model that knows no others."""
 _PULSE = ("heart_rate_bpm", "rmssd_ms", "spo2_pct")
 _STILL = {"activity_counts": 0.0, "steps": 0.0, "acc_net_g": STILL_G}
 _CALM = _STILL | {"activity_counts": TREMOR_COUNTS}
@@ -57,6 +59,7 @@ class Status(nn.Module):
     """The status of every epoch, from the past alone. Where chunks split changes nothing."""
 
     known: Tensor
+    telling: Tensor
     pulse: Tensor
     moves: Tensor
     still: Tensor
@@ -70,7 +73,9 @@ class Status(nn.Module):
     ) -> None:
         super().__init__()
         self.scaler, self.recent_epochs = scaler, recent_epochs
+        telling = set(known) - set(WEAK_ALONE) or set(known)
         constants: dict[str, list] = {
+            "telling": [name in telling for name in channels],
             "known": [name in known for name in channels],
             "pulse": [name in _PULSE for name in channels],
             "moves": [name in _STILL for name in channels],
@@ -104,7 +109,7 @@ class Status(nn.Module):
         last_peak, earlier_level = filled[:, :-1].chunk(2, -1)[0], held[:, :epochs].chunk(2, -1)[1]
         # Comparisons with NaN are false, so neither a gap nor a first reading is a change.
         changed = (peak > torch.maximum(low, self.room)) | ((peak - last_peak).abs() > 0)
-        is_live = (changed & self.known).any(-1) & ~self._on_a_table(high, seen, changed)
+        is_live = (changed & self.telling).any(-1) & ~self._on_a_table(high, seen, changed)
         live = torch.cat([state.live, is_live.to(state.live.dtype)], 1)
 
         is_noise, pairs = self._is_noise(level, earlier_level, state.pairs)

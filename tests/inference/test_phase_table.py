@@ -9,6 +9,7 @@ from biowavenet.chronobiology.phase import wrap
 from biowavenet.errors import InputError
 from biowavenet.inference import chunks
 from biowavenet.inference.phase import estimate_phase
+from biowavenet.inference.status import WEAK_ALONE
 from biowavenet.inference.table import phase_tables
 from biowavenet.model.linear import FeedForward
 from biowavenet.recording import INPUT_CHANNELS
@@ -93,7 +94,9 @@ def test_channels_that_the_head_never_saw_are_neither_read_nor_signal():
     model.trained_channels = ("light_lux",)
     found = table(recording, model=model)
     assert_same_rows(found, table(only(recording, "light_lux")))
-    assert abs(wrap(estimate_phase(model, [recording], [np.array([500])])[0][0] - found["phase_rad"][99])) < 1e-5
+    assert (
+        abs(wrap(estimate_phase(model, [recording], [np.array([500])])[0][0] - found["phase_rad"][99])) < 1e-5
+    )
     assert set(table(only(recording, "heart_rate_bpm"), model=model)["status"]) == {"no_signal"}
 
 
@@ -121,7 +124,9 @@ def test_a_device_without_a_wearer_has_no_signal(channels):
 def test_noise_is_never_ok_and_soon_has_no_signal(every_min):
     rng = np.random.default_rng(every_min)
     noise = np.roll(rng.random((3, len(MINUTE) // every_min)).repeat(every_min, 1), 4, 1)
-    found = statuses(light_lux=900 * noise[0], activity_counts=900 * noise[1], heart_rate_bpm=50 + 40 * noise[2])
+    found = statuses(
+        light_lux=900 * noise[0], activity_counts=900 * noise[1], heart_rate_bpm=50 + 40 * noise[2]
+    )
     assert "ok" not in set(found)
     assert (found[ROWS:] == "no_signal").mean() > 0.95
 
@@ -146,7 +151,10 @@ def test_simulated_wear_is_ok_on_every_schedule_and_channel():
     recordings, _ = simulate_cohort(CohortConfig(people=6, days=5, seed=1001))
     for name in INPUT_CHANNELS:
         found = pd.concat(one[3 * ROWS :] for one in phase_tables(MODEL, [only(x, name) for x in recordings]))
-        assert (found["status"] == "ok").mean() > 0.95, name
+        assert (found["status"] == ("no_signal" if name in WEAK_ALONE else "ok")).mean() > 0.95, name
+    model = made_up_model()
+    model.trained_channels = WEAK_ALONE
+    assert "ok" in set(table(recordings[0], model=model)["status"])
 
 
 @pytest.mark.parametrize("study", ["walch", "hupa"])
