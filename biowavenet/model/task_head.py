@@ -1,6 +1,6 @@
 """Heads for tasks other than phase, and how a saved model names them."""
 
-from importlib import import_module
+import pkgutil
 from typing import Any
 
 from torch import nn
@@ -26,7 +26,11 @@ class TaskHead(nn.Module):
         """Plain values, saved in `config.json`."""
 
 
+def task_head_class(kind: str) -> type:
+    """The class of a registered kind."""
+    return pkgutil.resolve_name(TASK_HEADS[kind])
+
+
 def make_task_head(kind: str, config: ModelConfig, settings: dict[str, Any]) -> TaskHead:
     """An untrained head of a registered kind."""
-    module, name = TASK_HEADS[kind].split(":")
-    return getattr(import_module(module), name)(config, **settings)
+    return task_head_class(kind)(config, **settings)

@@ -13,7 +13,7 @@ from biowavenet.chronobiology.annotated import Annotated
 from biowavenet.errors import require
 from biowavenet.inference.labels import label_head
 from biowavenet.model.files import Model
-from biowavenet.model.label_head import LabelHead
+from biowavenet.model.task_head import make_task_head
 from biowavenet.training.finetuning import starting_model
 from biowavenet.training.label_config import LabelConfig
 from biowavenet.training.label_data import LabelBatch, LabelBatches
@@ -68,9 +68,8 @@ def finetune_detector(
     shape = model.encoder.config
     # A phase head would not follow the encoder as it changes.
     model.phase_head = model.calibration = model.window_min = None
-    model.task_head = head = LabelHead(
-        shape, task=task, channels=model.trained_channels, **asdict(config.detector)
-    )
+    settings = {"task": task, "channels": model.trained_channels, **asdict(config.detector)}
+    model.task_head = make_task_head(settings.pop("head"), shape, settings)
     batches = LabelBatches(people, shape.channels, replace(config, model=shape))
-    head.standardise(model.encoder, *batches.sample()[:2])
+    label_head(model).standardise(model.encoder, *batches.sample()[:2])
     return train(LabelModule(model, batches), out, {**inputs, "task": task})

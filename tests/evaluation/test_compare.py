@@ -139,7 +139,7 @@ class TestSweep:
 
     def test_the_manuals_own_class_runs_and_edits_to_it_or_its_files_take_effect(self, config, tmp_path):
         (source,) = re.findall(
-            r"```python\n(# mine\.py.*?)```", (ROOT / "docs/comparing.md").read_text(), re.S
+            r"```python\n(# baselines/.*?)```", (ROOT / "CONTRIBUTING.md").read_text(), re.S
         )
         code, weights = tmp_path / "mine.py", tmp_path / "weights.txt"
         code.write_text(source)
