@@ -37,7 +37,7 @@ _UFUNCS: dict[str, np.ufunc] = {name: getattr(np, name) for name in _SAME_NAME.s
     "round": np.rint,
     "sub": np.subtract,
 }
-_REDUCTIONS: dict[str, np.ufunc] = {"amax": np.maximum, "any": np.logical_or, "sum": np.add}
+_REDUCTIONS: dict[str, Any] = {"amax": np.maximum, "any": np.logical_or, "sum": np.add}
 
 
 class Operation(NamedTuple):
