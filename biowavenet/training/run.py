@@ -16,7 +16,12 @@ from lightning.pytorch.utilities.warnings import PossibleUserWarning
 from biowavenet.errors import require
 from biowavenet.model.files import Model, load_model
 from biowavenet.training.config import TrainerConfig
-from biowavenet.training.hardware import accelerator, training_flops_per_token, uses_bf16
+from biowavenet.training.hardware import (
+    accelerator,
+    keeping_freed_memory,
+    training_flops_per_token,
+    uses_bf16,
+)
 from biowavenet.training.module import TrainingModule
 from biowavenet.training.run_folder import RunFolder
 from biowavenet.training.supervisor import Supervisor
@@ -61,7 +66,7 @@ def train(module: TrainingModule, out: Path, data: Mapping[str, Any]) -> Model |
         if config.compile:
             for block in encoder.blocks:
                 block.compile()
-        with warnings.catch_warnings():
+        with keeping_freed_memory(), warnings.catch_warnings():
             warnings.simplefilter("ignore", PossibleUserWarning)
             # What torch has deprecated in Lightning's own code is nothing that a user can act on.
             warnings.filterwarnings("ignore", category=FutureWarning, module="lightning")
