@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from biowavenet_baselines.sequences import Sequences
 from biowavenet_baselines.windows import window_statistics
-from scripts.benchmark_features import pandas_statistics
+from scripts.benchmarks.features import pandas_statistics
 
 
 def by_definition(column, stop_min, window_min):
