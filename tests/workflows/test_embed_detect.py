@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from sklearn.decomposition import PCA
 
 from biowavenet import InputError, detect, embed
 from biowavenet.cli import main
@@ -119,12 +120,20 @@ def test_a_persons_rows_are_the_same_in_a_cohort_and_a_bad_file_spares_the_other
     assert embed("well", per="recording", model="toy")["person"].tolist() == ["p1", "p2"]
 
 
-def test_the_episode_score_is_the_length_of_embeds_residual():
-    residual = embed("me.csv", healthy="well", **TOY).filter(like="residual_")
-    assert np.linalg.matrix_rank(residual, tol=1e-3) <= made_up.TOY.width - 4
-    ratio = np.linalg.norm(residual, axis=1) / detect("me.csv", healthy="well", **TOY)["episode_score"]
-    assert ratio.count() > 1100
-    assert ratio.std() < 1e-4 * ratio.mean()
+def test_residuals_and_episode_scores_are_those_of_a_decomposition_of_the_reference():
+    """Without a zeitgeber the phase runs evenly, so whole days need almost no matching."""
+    options = TOY | {"channels": ("heart_rate_bpm",)}
+    own, well = (
+        embed(file, **options).filter(like="z_").to_numpy(float) for file in ("me.csv", "well/p2.csv")
+    )
+
+    pca = PCA(4, svd_solver="full").fit(well)
+    residual, usual = (z - pca.inverse_transform(pca.transform(z)) for z in (own, well))
+    found = embed("me.csv", healthy="well/p2.csv", **options).filter(like="residual_")
+    np.testing.assert_allclose(found, residual, atol=0.02)
+    expected = np.linalg.norm(residual, axis=1) / np.sqrt(np.square(usual).sum(1).mean())
+    found = detect("me.csv", healthy="well/p2.csv", **options)["episode_score"]
+    np.testing.assert_allclose(found[1:], expected[1:], rtol=0.05)
 
 
 def test_a_tuned_head_adds_its_probability_and_needs_its_channels(capsys):
