@@ -53,7 +53,7 @@ class Run:
 
 
 class Checks:
-    """Each prints a table. Nothing in the alarms was chosen on these people."""
+    """Each prints a table. Tune nothing on these people: use the tuning seeds and the pretraining people."""
 
     def __init__(self, data: Path, model: str, people: int) -> None:
         self.data, self.model = data, load_model(model)

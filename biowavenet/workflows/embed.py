@@ -152,6 +152,7 @@ class _Picture:
         logger.info(f"Figure    {separation.subspace}")
         for name in separation.spaces:
             logger.info("Silhouette of the %s: %.2f (%.2f to %.2f)", name, *separation.silhouette(name))
+        logger.info("Drawing. UMAP compiles itself first, which takes about a minute.")
 
         from biowavenet.report.embedding_map import draw_map
 

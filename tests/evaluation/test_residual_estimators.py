@@ -93,4 +93,4 @@ def test_embed_draws_the_figure(toy, tmp_path):
     embed(table, figure=tmp_path / "map.svg", labels=LABELS, task="racing", model=toy, components=4)
     text = (tmp_path / "map.svg").read_text()
     assert "with racing: 12 spans of 12 people" in text
-    assert f"silhouette before UMAP {separate(MODEL, PEOPLE, 4).silhouette('residual').mean:.2f}" in text
+    assert f"silhouette before UMAP {separate(MODEL, PEOPLE, 4).silhouette('residual').mean:z.2f}" in text
