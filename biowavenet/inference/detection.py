@@ -48,7 +48,7 @@ def detect_in(
         false_alarms_per_week: The rate that sets the threshold.
     """
     levels = worn_levels(recording)
-    has_signal = np.isfinite(levels).any(1)
+    has_signal = np.isfinite(levels).max(1)
     embedded = embedded.where(has_signal)
     if isinstance(reference, Subspace):
         episode = np.where(embedded.measured, reference.score(embedded.z), np.nan)

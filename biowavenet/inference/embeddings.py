@@ -72,7 +72,7 @@ def with_channels(recording: Recording, names: Collection[str]) -> Recording:
 
 def worn_epochs(recording: Recording) -> NDArray[np.bool_]:
     """The epochs that hindsight shows to be worn throughout."""
-    return by_epoch(recording.worn).all(1)
+    return by_epoch(recording.worn).min(1)
 
 
 def by_epoch(minutes: NDArray) -> NDArray:

@@ -27,7 +27,7 @@ def worn_levels(recording: Recording) -> NDArray[np.float64]:
     """
     chunk = to_chunk([recording], INPUT_CHANNELS, len(recording) // MINUTES_PER_EPOCH)
     still, cold = still_and_cold(recording.channels, len(recording))
-    doubtful = by_epoch(still).all(1) | by_epoch(cold).any(1)
+    doubtful = by_epoch(still).min(1) | by_epoch(cold).max(1)
     trusted = chunk.observed[0].numpy() & (~doubtful[:, None, None] | FROM_PULSE)
     # A cold device with no pulse may be in a bag, and once put back on it takes a while to warm up.
     temp_c, pulse = recording.matrix(["skin_temp_c", "heart_rate_bpm"]).T

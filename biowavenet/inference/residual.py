@@ -107,11 +107,11 @@ def scores_against_past(embedded: Embedded, components: int = COMPONENTS) -> NDA
     length over the epochs between those and the scored ones.
     """
     require_components(components, embedded.z.shape[1])
-    z, _, measured = embedded
+    z, phase_rad, measured = embedded
     scores = np.full(len(z), np.nan)
     for block, past in blocks_with_past(len(z)):
         between = past.stop + np.flatnonzero(measured[past.stop : block.start])
         if past.stop >= EPOCHS_PER_DAY and measured[past].sum() >= least_epochs(components) and len(between):
-            subspace = fit_subspace([Embedded(*(part[past] for part in embedded))], components)
+            subspace = fit_subspace([Embedded(z[past], phase_rad[past], measured[past])], components)
             scores[block] = subspace.score(z[block]) / np.median(subspace.score(z[between]))
     return np.where(measured, scores, np.nan)
