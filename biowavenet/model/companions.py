@@ -4,6 +4,7 @@ One oscillator has to choose between following the person quickly and rememberin
 Companions start together with it and are coupled ever more weakly, so their distances from it carry that memory.
 """
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -16,7 +17,7 @@ from biowavenet.model.master import in_turning_frame, integrate_master
 from biowavenet.model.scaling import Scaled
 
 _HIDDEN = 16
-_COUPLINGS_PER_HOUR = (0.06, 0.005)
+_MOST_PER_HOUR, _LEAST_PER_HOUR = 0.06, 0.005
 # Light at 1 SD above the prior signals the afternoon, and the pacemaker's own period is about 24.2 h.
 _LIGHT_PULL, _PERIOD_HOURS = (0.8, -0.2), 24.2
 _DETUNING_UNIT_RAD_PER_HOUR = 0.01
@@ -38,7 +39,7 @@ class Companions(nn.Module):
             "columns": torch.tensor([channels.index(name) for name in inputs]),
             "is_light": torch.tensor([name == "light_lux" for name in inputs]),
             "coupling_per_hour": torch.linspace(
-                *torch.tensor(_COUPLINGS_PER_HOUR).log().tolist(), count
+                math.log(_MOST_PER_HOUR), math.log(_LEAST_PER_HOUR), count
             ).exp(),
         }
         for name, values in constants.items():

@@ -12,7 +12,7 @@ from scipy.ndimage import uniform_filter1d
 from biowavenet.recording import Recording
 from biowavenet.recording.wear import off_wrist_so_far
 
-Signal = NDArray[np.float32]
+Signal = NDArray[np.floating]
 
 
 def as_worn(recording: Recording, channels: Collection[str], rng: Generator) -> Recording:
@@ -21,7 +21,7 @@ def as_worn(recording: Recording, channels: Collection[str], rng: Generator) -> 
     effort = counts / np.nanmean(counts)
     resting = uniform_filter1d((effort > 0.3).astype(np.float32), 121) < 0.2
     made = {"acc_net_g": _acceleration, "steps": _steps}
-    columns = {
+    columns: dict[str, Signal] = {
         name: recording.channels[name] if name in recording.channels else made[name](effort, rng)
         for name in channels
         if name in recording.channels or name in made
@@ -66,5 +66,5 @@ def _held(values: Signal, minutes: int) -> Signal:
     return np.convolve(values, np.full(minutes, 1 / minutes))[ends]
 
 
-def _hidden(values: Signal, where: NDArray[np.bool_]) -> Signal:
+def _hidden(values: Signal, where: NDArray[np.bool_]) -> NDArray[np.float32]:
     return np.where(where, np.nan, values).astype(np.float32)

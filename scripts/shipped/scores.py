@@ -95,7 +95,7 @@ def summary(errors: pd.DataFrame) -> dict[str, float]:
 
 def simulated_scores(model: Model, rival: ClockRival, people: Sequence[Labelled]) -> pd.DataFrame:
     """By channel set and schedule."""
-    table = {}
+    table: dict[tuple[str, str], dict[str, float]] = {}
     for name, channels in CHANNEL_SETS.items():
         errors = by_person(model, rival, restrict(people, channels))
         table |= {(name, kind): summary(part) for kind, part in errors.groupby("schedule", observed=True)}
