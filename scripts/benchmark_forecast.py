@@ -33,11 +33,10 @@ def bands(model: Model, recording: Recording) -> pd.DataFrame:
 
 
 def speed(name: str, options: dict[str, str], recordings: list[Recording]) -> dict[str, object]:
-    """Processor seconds to load, and for one forecast from a recording that has not been read before."""
-    began = time.process_time()
+    """Processor seconds for one forecast, by the length of the recording."""
     forecaster = make_estimator(name, options, "hrv")
     forecaster.fit([])
-    row: dict[str, object] = {"estimator": name, "load_s": time.process_time() - began}
+    row: dict[str, object] = {"estimator": name}
     for days in (7, 28, 70):
         seconds = []
         for recording in recordings:

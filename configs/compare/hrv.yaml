@@ -8,4 +8,5 @@ pretrained: shipped/encoder
 estimators:
   biowavenet: {}
   without_encoder: {estimator: biowavenet, overrides: {forecaster: {encoder: false}}}
+  encoder_only: {estimator: biowavenet, overrides: {forecaster: {departures: false}}}
   chronos: {}

@@ -159,7 +159,7 @@ def test_finetune_moves_the_encoder_only_if_asked(folder, tmp_path, frozen):
 
 
 def test_the_preset_scores_everyone_on_the_same_nights(folder, tmp_path):
-    changes = {"chronos": False, "without_encoder": False, "feature_forest.trees": 2}
+    changes = {"chronos": False, "without_encoder": False, "encoder_only": False, "feature_forest.trees": 2}
     changes["biowavenet.overrides"] = {"optimizer": {"steps": 2}, "trainer": {"accelerator": "cpu"}}
     run = {"data": folder, "pretrained": folder / "encoder", "split": "kfold", "folds": 2, "jobs": 1}
     results = compare(out=tmp_path, config=load_config("compare", "hrv", run | {"set": changes}))
