@@ -1,4 +1,4 @@
-# The next night and the next 24 hours of RMSSD, forecast at 20:00, beside persistence, an exponential mean and a forest.
+# The next night and 24 hours of RMSSD, forecast at 20:00, beside persistence, an exponential mean and a forest.
 # Without the extra `chronos`, add --set '{chronos: false}'. --split kfold needs an encoder that never saw ssaqs.
 title: HRV forecasts (SSAQS)
 task: hrv
