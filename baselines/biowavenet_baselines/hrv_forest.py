@@ -54,7 +54,7 @@ class HrvForest(PointForecaster):
     def point(self, days: Days, origins: NDArray[np.int64]) -> Array:
         level, features = _features(days, origins)
         ratios = [
-            forest.predict(np.vstack(features[:, part])).reshape(len(origins), -1)
+            forest.predict(np.concatenate(features[:, part])).reshape(len(origins), -1)
             for forest, part in zip(self.forests, PARTS, strict=True)
         ]
         return level * np.hstack(ratios)

@@ -127,7 +127,7 @@ def checkable_origins(days: Days, times: Sequence[int] = (FORECAST_HOUR,)) -> ND
     """The origins at these clock times that have enough history behind them and a measured night ahead."""
     origins = np.flatnonzero(np.isin((np.arange(days.steps.size) + DAY_START_HOUR) % 24, times))
     origins = origins[np.isfinite(_at(days.night_ms, next_night(origins)))]
-    return origins[np.array([days.recent_nights(origin) >= MIN_NIGHTS for origin in origins], bool)]
+    return np.array([each for each in origins.tolist() if days.recent_nights(each) >= MIN_NIGHTS], np.int64)
 
 
 def _at(values: NDArray[np.float64], places: NDArray[np.int64]) -> NDArray[np.float64]:

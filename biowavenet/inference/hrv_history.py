@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from biowavenet.inference.hrv_days import DAY_START_HOUR, NIGHT, Days, next_night
 from biowavenet.model.hrv_head import History
@@ -62,7 +62,7 @@ def _at(days: Days, origin: int) -> tuple[Array, Array, Array, Array]:
     that_day = np.append(ahead >= 24 * (_DAYS - 1), True)
     unfamiliar = 1 / (1 + weight[ahead % 24])
     angle = 2 * np.pi * (ahead + DAY_START_HOUR) / 24
-    departures = [
+    departures: list[ArrayLike] = [
         last_night,
         last_night * carry_over,
         np.nan_to_num(night_scores[-3]),
@@ -78,7 +78,7 @@ def _at(days: Days, origin: int) -> tuple[Array, Array, Array, Array]:
         by_hour(np.ones(24)),
         1.0,
     ]
-    doubts = [
+    doubts: list[ArrayLike] = [
         np.append(
             np.full(24, np.log(hour_spread / _PRIOR_HOUR_SPREAD)), np.log(night_spread / _PRIOR_NIGHT_SPREAD)
         ),

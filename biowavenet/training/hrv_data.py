@@ -70,7 +70,7 @@ class HrvBatches(Batches[HrvBatch]):
         for row, rng in zip(rows, rngs, strict=True):
             own, warm_up = self.origins[row], epochs // 4
             start = max(0, int(rng.choice(own.epoch) - rng.integers(warm_up, epochs)))
-            inside = (own.epoch >= (start and start + warm_up)) & (own.epoch < start + epochs)
+            inside = slice(*own.epoch.searchsorted([start and start + warm_up, start + epochs]))
             crops.append(
                 self.recordings[row].crop(start * MINUTES_PER_EPOCH, (start + epochs) * MINUTES_PER_EPOCH)
             )
