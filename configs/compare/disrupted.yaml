@@ -3,8 +3,9 @@ title: Simulated disrupted schedules
 simulate: {people: 400, days: 10, seed: 9002, channels: [light_lux, activity_counts, acc_net_g]}
 split: holdout
 modality: M5
+pretrained: shipped/phase
 estimators:
-  biowavenet: {finetune: many}
+  biowavenet: {finetune: adapt}
   biowavenet_blind: {estimator: biowavenet, model: null, finetune: blind, window_min: 480}
   sleep_midpoint: {}
   pacemaker: {}

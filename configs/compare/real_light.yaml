@@ -4,8 +4,9 @@ data: [insomnia=data/insomnia, melidos=data/melidos]
 derive: {reference: pacemaker}
 split: holdout
 modality: M5
+pretrained: shipped/phase
 estimators:
-  biowavenet: {}
+  biowavenet: {finetune: adapt}
   biowavenet_blind: {estimator: biowavenet, model: null, finetune: blind, window_min: 480}
   sleep_midpoint: {}
   pacemaker: {}
