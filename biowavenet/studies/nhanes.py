@@ -27,6 +27,8 @@ NON_WEAR_MIN = 60
 """The device came off for the night, so an hour of zeros is non-wear and not rest."""
 # The survey gives no dates, only weekdays. Every recording is put in the week of this Sunday, PAXDAY 1.
 _SUNDAY_MS = pd.Timestamp("2006-01-01").value // 10**6
+_COPIES = [36381, 40453]
+"""Their weeks are those of 37708 and 31784, minute for minute. They get no label, so none is on both sides."""
 _COLUMNS = ("SEQN", "PAXSTAT", "PAXCAL", "PAXDAY", "PAXN", "PAXHOUR", "PAXMINUT", "PAXINTEN")
 
 
@@ -56,7 +58,7 @@ def labels(folder: Path) -> pd.DataFrame:
             _questionnaire(folder, "SLQ", ["SLQ060", "SLQ070A"]),
         ],
         axis=1,
-    )
+    ).drop(_COPIES, errors="ignore")
 
     def condition(present: str, ever_diagnosed: str) -> pd.Series:
         """Only the diagnosed were asked the first question, and those of them who said no are neither side."""

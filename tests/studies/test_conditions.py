@@ -93,3 +93,15 @@ def test_nhanes_leaves_out_those_who_are_on_neither_side(tmp_path):
     (tmp_path / "SLQ_D.csv").unlink()
     with pytest.raises(ValueError, match="holds no SLQ_D"):
         nhanes.labels(tmp_path)
+
+
+def test_nhanes_labels_only_one_of_two_people_with_the_same_week(real_data):
+    pairs, labelled = (
+        [(36381, 37708), (31784, 40453)],
+        set(nhanes.labels(real_data("nhanes-labels"))["person"]),
+    )
+    chosen = [("SEQN", "in", np.ravel(pairs))]
+    rows = pd.read_parquet(real_data("nhanes-paxraw-d.parquet"), columns=["SEQN", "PAXINTEN"], filters=chosen)
+    for pair in pairs:
+        np.testing.assert_array_equal(*(rows.loc[rows["SEQN"] == number, "PAXINTEN"] for number in pair))
+        assert sum(f"nhanes-{number}" in labelled for number in pair) == 1
