@@ -34,7 +34,12 @@ def positional_encoding(pretraining: Pretraining) -> Step:
 def measure(size: str, weeks: int, shards: Path, settings: Settings) -> Row:
     pretraining = Pretraining(size, weeks, shards, settings)
     encoder = pretraining.module.model.encoder
-    steps = [pretraining, positional_encoding(pretraining), pretraining.load, pretraining.optimizer.step]
+    steps: list[Step] = [
+        pretraining,
+        positional_encoding(pretraining),
+        pretraining.load,
+        pretraining.optimizer.step,
+    ]
     step_s, encoding_s, loading_s, optimizer_s = step_seconds(steps, settings)
     used_mb = torch.cuda.max_memory_allocated() / 1e6 if settings.device == "cuda" else peak_mb()
     tokens_per_s, flops = VIEWS * weeks * 7 * EPOCHS_PER_DAY / step_s, training_flops_per_token(encoder)

@@ -1,12 +1,15 @@
 """Every verb, as a command and as a Python call, on a small input and on one ten times the usual size."""
 
 import itertools
-import sys
+import os
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
+
+from tqdm import tqdm
 
 import biowavenet
 
@@ -128,8 +131,8 @@ def in_python(verb: str, calls: list[Call], settings: Settings) -> tuple[float, 
     return imported_mb, costs
 
 
-def measure(case: Case, settings: Settings) -> Row:
-    calls, counter = [case.call(size) for size in case.sizes], itertools.count()
+def measure(case: Case, calls: list[Call], settings: Settings) -> Row:
+    counter = itertools.count()
     with TemporaryDirectory() as scratch:
 
         def to_new_output(call: Call) -> Call:
@@ -163,10 +166,14 @@ def _cells(titles: tuple[str, ...], costs: list[Cost]) -> Row:
 def run(settings: Settings) -> list[Row]:
     if unknown := set(settings.verbs) - set(biowavenet.VERBS):
         raise SystemExit(f"There is no verb {unknown.pop()!r}. Choose from {', '.join(biowavenet.VERBS)}.")
-    with TemporaryDirectory() as scratch:
-        rows = []
-        for case in cases(Path(scratch), settings):
-            if case.verb in (settings.verbs or biowavenet.VERBS):
-                rows.append(measure(case, settings))
-                print(*rows[-1].values(), sep=" | ", file=sys.stderr)  # the whole part takes minutes
-    return rows
+    at_once = min(2, len(os.sched_getaffinity(0)))
+    with TemporaryDirectory() as scratch, ThreadPoolExecutor(at_once) as pool:
+        wanted = [
+            case
+            for case in cases(Path(scratch), settings)
+            if case.verb in (settings.verbs or biowavenet.VERBS)
+        ]
+        # Cases share their inputs, so all are made before any is timed.
+        calls = [[case.call(size) for size in case.sizes] for case in wanted]
+        rows = pool.map(partial(measure, settings=settings), wanted, calls)
+        return list(tqdm(rows, "verbs", len(wanted), unit="case", disable=None))
