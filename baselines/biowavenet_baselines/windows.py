@@ -82,14 +82,14 @@ def _extremes(
     Cut into blocks as long as the window, a window is the tail of one block and the head of the next
     (van Herk's method), so two running extremes within the blocks answer every window.
     """
-    blocks = np.full((len(column) // window_min + 2, window_min), np.nan)
-    blocks.ravel()[window_min : window_min + len(column)] = column
-    backwards = blocks.ravel()[::-1].reshape(blocks.shape)
-    head_end, tail_start = stop_min + (window_min - 1), blocks.size - 1 - stop_min
-    return [
-        pick(
-            pick.accumulate(blocks, axis=1).take(head_end),
-            pick.accumulate(backwards, axis=1).take(tail_start),
-        )
-        for pick in (np.fmin, np.fmax)
-    ]
+    # Running extremes are slow, so the minutes that no window's edge divides are first taken together.
+    step = int(np.gcd.reduce(stop_min, initial=window_min))
+    minutes = np.ascontiguousarray(column[: len(column) // step * step].reshape(-1, step).T)
+    stop, window, extremes = stop_min // step, window_min // step, []
+    for pick in (np.fmin, np.fmax):
+        blocks = np.full((minutes.shape[1] // window + 2, window), np.nan)
+        blocks.ravel()[window : window + minutes.shape[1]] = pick.reduce(minutes)
+        backwards = blocks.ravel()[::-1].reshape(blocks.shape)
+        heads = pick.accumulate(blocks, axis=1).take(stop + (window - 1))
+        extremes.append(pick(heads, pick.accumulate(backwards, axis=1).take(blocks.size - 1 - stop)))
+    return extremes
