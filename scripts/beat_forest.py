@@ -4,6 +4,7 @@ Use it as `estimator: scripts/beat_forest.py:BeatForest` on the `apnea` study, u
 """
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -47,7 +48,7 @@ def beat_features(person: str) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index").replace([np.inf, -np.inf], np.nan)
 
 
-def measures(time_s: NDArray[np.float64], interval_s: NDArray[np.float64]) -> list[float]:
+def measures(time_s: NDArray[np.float64], interval_s: NDArray[np.float64]) -> list[Any]:
     steps_s, smooth_s = np.diff(interval_s), median_filter(interval_s, 5)
     clean_s = np.where(np.abs(interval_s - smooth_s) > 0.2 * smooth_s, smooth_s, interval_s)
     frequency_hz, power = periodogram(
