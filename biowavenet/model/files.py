@@ -98,16 +98,17 @@ def load_model(folder: str | Path) -> Model:
         )
         config = build(ModelConfig, facts["model"])
         model = Model(Encoder(config, {name: Prior(**prior) for name, prior in facts["scaling"].items()}))
-        model.phase_head = (
-            PhaseHead(config.width, config.oscillator.companions) if facts["head"] == "phase" else None
-        )
+        weights = load_file(folder / "model.safetensors")
+        if facts["head"] == "phase":
+            hidden = len(weights["phase_head.network.0.bias"])
+            model.phase_head = PhaseHead(config.width, config.oscillator.companions, hidden)
         if task := facts["task_head"]:
             model.task_head = make_task_head(task["kind"], config, task["settings"])
         model.calibration = facts["calibration"] and Calibration(**facts["calibration"])
         model.trained_channels = tuple(facts["trained_channels"])
         model.window_min = facts["window_min"]
         model.seen = {stage: set(hashes) for stage, hashes in facts["seen"].items()}
-        model.load_state_dict(load_file(folder / "model.safetensors"))
+        model.load_state_dict(weights)
     except (ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
         raise InputError(
             f"{folder} is damaged or from a later release ({error}). Restore it, or upgrade biowavenet."

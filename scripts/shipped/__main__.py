@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import biowavenet
@@ -25,8 +26,10 @@ from biowavenet.training.finetuning import finetune_model
 from .ablations import ablate
 from .hrv import train_forecaster
 from .labels_needed import errors_by_labels
-from .mixture import real_light, training_mixture
+from .mixture import DAYS, real_light, training_mixture
+from .remix import remixed
 from .scores import ClockRival, balanced, measured_scores, on_varied_channels, real_scores, simulated_scores
+from .widths import sample_rows, with_better_widths
 
 OUT = Path("runs/shipped")
 SHARDS: list[str | Path] = [OUT / "public", OUT / "simulated"]
@@ -65,9 +68,18 @@ def finetune() -> None:
     model.save(OUT / "uncalibrated")
 
 
+def widths() -> None:
+    model, real = load_model(OUT / "uncalibrated"), [one.recording for one in _real(held_out=False)]
+    people = on_varied_channels(balanced(2000, seed=97))
+    people += remixed(real, 200, DAYS, np.random.default_rng(1), personal=True)
+    model.phase_head = with_better_widths(model, sample_rows(model, people))
+    model.seen["fine-tuning"] |= _group_hashes(people)
+    model.save(OUT / "widths")
+
+
 def calibration() -> None:
     """Intervals from simulated people who serve nothing else."""
-    model, people = load_model(OUT / "uncalibrated"), _calibration_people()
+    model, people = load_model(OUT / "widths"), _calibration_people()
     model.require_unseen(people)
     model.calibration, model.seen["calibration"] = calibrate(model, people), _group_hashes(people)
     model.save(OUT / "phase")
@@ -89,7 +101,7 @@ def scores() -> None:
     walch = load_cohort(CohortSource(data="walch=data/walch", labels="walch=data/walch"))
     _show("walch", measured_scores(model, walch.people))
     _show(
-        "simulated", simulated_scores(model, ClockRival(_calibration_people()), balanced(600, TEST_SEEDS[0]))
+        "simulated", simulated_scores(model, ClockRival(_calibration_people()), balanced(600, TEST_SEEDS[2]))
     )
 
 
@@ -120,6 +132,7 @@ STAGES: list[Callable[[], None]] = [
     ablations,
     pretrain,
     finetune,
+    widths,
     calibration,
     forecaster,
     ship,
