@@ -57,7 +57,8 @@ def _from_ticks(sheet: Sheet, time: int, options: ReadOptions) -> Stamps:
     require(
         options.start, f"{sheet.file} counts time from its start. Pass that, as in --start 2024-03-05T22:30."
     )
-    assert options.start and options.ticks_per_s
+    assert options.start
+    assert options.ticks_per_s
     elapsed_ms = read_numbers(sheet, {"time": time}, options)["time"] * 1000 / options.ticks_per_s
     sheet.refuse(
         np.abs(elapsed_ms) > 3660 * MS_PER_DAY, time, "is over ten years from the start. Check --ticks_per_s."
