@@ -108,6 +108,15 @@ def readme_commands(word):
     ]
 
 
+def test_the_readmes_first_commands_follow_a_traveller(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert [main(command) for command in readme_commands("runs/try")] == [0, 0]
+    dlmo_hour = pd.read_csv("runs/try/phase.csv")["dlmo_hour"].to_numpy()
+    before, after, last = (dlmo_hour[[day * 288 - 1 for day in (4, 6, 14)]] - 12) % 24
+    assert after - before > 5 > 2 > abs(last - before), "it stays on home time at first, and then follows"
+    assert '<img src="data:' in Path("runs/try/report.html").read_text()
+
+
 def test_the_readmes_demo_runs_small_and_continues(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (command,) = readme_commands("demo")
