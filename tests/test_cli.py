@@ -131,7 +131,7 @@ def test_the_readmes_demo_runs_small_and_continues(tmp_path, monkeypatch):
 
 
 def test_the_readmes_chain_runs_on_real_files(real_data, tmp_path, monkeypatch):
-    """A few people and steps: the full run's figures are in docs/results.md."""
+    """With a few people and steps."""
     monkeypatch.chdir(tmp_path)
     for study, pattern in (("insomnia", "*/?10[1-3]*"), ("melidos", "acttrust/2[01]*")):
         for file in real_data(study).glob(pattern):
