@@ -50,7 +50,8 @@ def _one_signal(
     # Centring limits cancellation in the sums. The first value serves, as it is known from the start.
     values = column.take(minutes)
     # A running sum waits on each addition in turn, so a second sum rides free as the imaginary part.
-    powers, timed = np.zeros((2, len(values) + 1), np.complex128)
+    powers, timed = both = np.empty((2, len(values) + 1), np.complex128)
+    both[:, 0] = 0
     centred = np.subtract(values, values[0], out=powers.real[1:])
     np.square(centred, out=powers.imag[1:])
     np.multiply(centred, minutes, out=timed.real[1:])
@@ -58,7 +59,8 @@ def _one_signal(
     powers, timed = totals(powers), totals(timed)
     sum_x, sum_xx, sum_xt, sum_t = powers.real, powers.imag, timed.real, timed.imag
     # Integers keep the spread of times exact: any overflow of the two products cancels.
-    spread_t = count * totals(np.append(0, minutes * minutes)) - sum_t.astype(np.int64) ** 2
+    np.square(minutes, out=before[1 : len(minutes) + 1])  # reused, as fresh memory costs more than the sum
+    spread_t = count * totals(before[: len(minutes) + 1]) - sum_t.astype(np.int64) ** 2
     mean, std, lowest, highest, last, slope = out
     lowest[:], highest[:] = _extremes(column, stop_min, window_min)
     last[:] = values.take(stop - 1)
