@@ -72,13 +72,4 @@ def without_hindsight(recording: Recording) -> Recording:
 def restrict(people: Sequence[Person], channels: Collection[str] | None = None) -> list[Person]:
     """The same people with only these channels; by default, with the usable ones."""
     kept = usable_channels(people) if channels is None else channels
-    return [
-        replace(
-            person,
-            recording=replace(
-                person.recording,
-                channels={name: column for name, column in person.recording.channels.items() if name in kept},
-            ),
-        )
-        for person in people
-    ]
+    return [replace(person, recording=person.recording.only(kept)) for person in people]

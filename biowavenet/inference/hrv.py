@@ -1,7 +1,5 @@
 """HRV forecasts from a model."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import torch
@@ -43,8 +41,7 @@ def encoded_days(model: Model, recording: Recording, origins: NDArray[np.int64])
     """[origin, D] the encoder's `day_contrasts`, or zeros for a head that does not read them."""
     if not hrv_head(model).settings["encoder"]:
         return torch.zeros(len(origins), model.encoder.config.width)
-    channels = {name: x for name, x in recording.channels.items() if name in model.trained_channels}
-    (tokens,) = track(model.encoder, [replace(recording, channels=channels)], lambda out: out.tokens)
+    (tokens,) = track(model.encoder, [recording.only(model.trained_channels)], lambda out: out.tokens)
     return day_contrasts(torch.from_numpy(tokens), epochs_before(recording, origins).tolist())
 
 

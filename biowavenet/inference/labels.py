@@ -1,7 +1,6 @@
 """A fine-tuned detector's scores, for each 5 minutes and for longer spans."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
@@ -35,8 +34,7 @@ def epoch_scores(model: Model, recordings: Sequence[Recording]) -> list[NDArray[
     half = label_head(model).window_hours * EPOCHS_PER_HOUR // 2
     half_min, windows = half * MINUTES_PER_EPOCH, []
     for whole in recordings:
-        known = {name: column for name, column in whole.channels.items() if name in model.trained_channels}
-        recording = replace(whole, channels=known).crop(0, len(whole) - len(whole) % MINUTES_PER_EPOCH)
+        recording = whole.only(model.trained_channels).crop(0, len(whole) - len(whole) % MINUTES_PER_EPOCH)
         starts_min = range(0, max(len(recording) - half_min, min(len(recording), 1)), half_min)
         windows.append([recording.crop(start, start + 2 * half_min) for start in starts_min])
     rows, scores = _window_scores(model, chain.from_iterable(windows), 2 * half), []

@@ -1,7 +1,6 @@
 """The phase head's own estimates at chosen minutes, as training and scoring need them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +34,7 @@ def estimate_phase(
             raise InputError(
                 f"{recording.person}: ask for multiples of 5 from 5 to {len(recording)} minutes."
             )
-    recordings = [_with_only(recording, model.trained_channels) for recording in recordings]
+    recordings = [recording.only(model.trained_channels) for recording in recordings]
     if model.window_min is None:
         found = [
             pairs[minutes // MINUTES_PER_EPOCH - 1]
@@ -55,12 +54,6 @@ def phase_head(model: Model) -> PhaseHead:
     if model.phase_head is None:
         raise InputError("This model has no phase head. Give it one with `biowavenet finetune`.")
     return model.phase_head
-
-
-def _with_only(recording: Recording, channels: Sequence[str]) -> Recording:
-    return replace(
-        recording, channels={name: x for name, x in recording.channels.items() if name in channels}
-    )
 
 
 def _track(model: Model, recordings: Sequence[Recording]) -> list[NDArray[np.float32]]:

@@ -1,6 +1,6 @@
 """One person's measurements on an even grid of elapsed minutes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -53,6 +53,10 @@ class Recording:
             if name in self.channels:
                 values[:, column] = self.channels[name]
         return values
+
+    def only(self, names: Collection[str]) -> "Recording":
+        """The same rows, with those of these channels that the recording has."""
+        return replace(self, channels={name: x for name, x in self.channels.items() if name in names})
 
     def crop(self, start_min: int, stop_min: int) -> "Recording":
         """Rows `start_min` up to `stop_min`, sharing memory with this recording."""

@@ -13,6 +13,7 @@ from biowavenet.evaluation.inputs import restrict, without_hindsight
 from biowavenet.evaluation.intervals import covering_scale, interval_score_hours, model_errors
 from biowavenet.evaluation.scores import estimate, scored_rows
 from biowavenet.evaluation.statistics import bootstrap_mean
+from biowavenet.model.calibration import WHOLE_DAY_HOURS
 from biowavenet.model.files import Model
 from biowavenet.recording import INPUT_CHANNELS
 from biowavenet.simulation.cohort import CohortConfig, ScheduleMix, simulate_cohort
@@ -61,7 +62,7 @@ def by_person(model: Model, rival: ClockRival, people: Sequence[Labelled]) -> pd
         model, [replace(each, recording=without_hindsight(each.recording)) for each in people]
     )
     size_h, clock_h = rows["error_h"].abs(), np.abs(rival.errors_h(people))
-    half_width_h = (rows["raw_interval_hours"] * model.calibration.scale).clip(upper=12)
+    half_width_h = (rows["raw_interval_hours"] * model.calibration.scale).clip(upper=WHOLE_DAY_HOURS)
     shown_h = half_width_h.clip(lower=model.calibration.floor_hours)
     measures = pd.DataFrame(
         {
